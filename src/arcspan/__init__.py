@@ -1,0 +1,58 @@
+"""arcspan: text in, trees out. Names are imported on first use, so `import arcspan` is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from arcspan.errors import ArcspanError, InputError, LimitError, ModelError, OptionError
+
+if TYPE_CHECKING:
+    from arcspan.chart.decode import decode
+    from arcspan.formats import read, write
+    from arcspan.metrics import evaluate
+    from arcspan.parser import Parser, load
+    from arcspan.syntax.document import Document
+    from arcspan.syntax.sentence import Sentence, Word
+    from arcspan.training import train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ArcspanError",
+    "Document",
+    "InputError",
+    "LimitError",
+    "ModelError",
+    "OptionError",
+    "Parser",
+    "Sentence",
+    "Word",
+    "decode",
+    "evaluate",
+    "load",
+    "read",
+    "train",
+    "write",
+]
+
+_MODULES = {
+    "Document": "syntax.document",
+    "Parser": "parser",
+    "Sentence": "syntax.sentence",
+    "Word": "syntax.sentence",
+    "decode": "chart.decode",
+    "evaluate": "metrics",
+    "load": "parser",
+    "read": "formats",
+    "train": "training",
+    "write": "formats",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'arcspan' has no attribute {name!r}")
+    return getattr(import_module(f"arcspan.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from arcspan.cli import main
+
+main(prog_name="arcspan")

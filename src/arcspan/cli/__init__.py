@@ -1,0 +1,53 @@
+"""The command line: one thin file for each command, imported only when it is called."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from arcspan import __version__
+from arcspan.errors import ArcspanError, OptionError
+
+_COMMANDS = ("parse", "train", "evaluate", "convert", "info")
+
+
+class _Commands(click.Group):
+    """Finds `command` in `arcspan.cli.<name>`, and turns errors into messages and exit statuses."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"arcspan.cli.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OptionError as error:
+            raise click.UsageError(str(error)) from None
+        except ArcspanError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit.
+            ctx.exit(0)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="arcspan")
+def main() -> None:
+    """Parse text into trees.
+
+    \b
+    Example:
+      arcspan parse --text "Carol eats chips with a fork."
+    """
+    logger = logging.getLogger("arcspan")
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    logger.handlers = [logging.StreamHandler()]
+    logger.handlers[0].setFormatter(logging.Formatter("arcspan: %(message)s"))
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, so no part-file stays.

@@ -1,0 +1,139 @@
+"""Reading and writing files: compression, encodings, standard streams and atomic replacement."""
+
+import codecs
+import io
+import lzma
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from xopen import xopen
+
+from arcspan.errors import InputError, OptionError, OutputError
+
+FilePath = str | os.PathLike[str]
+
+STANDARD_STREAM = "-"
+BYTE_ORDER_MARK = "\ufeff"
+_COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2")
+_CHUNK_BYTES = 1 << 16
+
+
+def source_name(path: FilePath) -> str:
+    """What messages call this input."""
+    return "standard input" if path == STANDARD_STREAM else os.fsencode(path).decode(errors="replace")
+
+
+def format_suffix(path: FilePath) -> str:
+    """The suffix that tells a file's format: `.conllu` for `dev.conllu.xz`."""
+    name = Path(os.fspath(path).lower())
+    return (Path(name.stem) if name.suffix in _COMPRESSION_SUFFIXES else name).suffix
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)
+        codecs.lookup(encoding)
+    except (LookupError, ValueError):
+        raise OptionError(f"unknown text encoding {encoding!r}") from None
+
+
+def read_chunks(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
+    """A file's text piece by piece, less any byte-order mark. Line ends are kept, and CRLF is never cut."""
+    check_encoding(encoding)
+    source = source_name(path)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=False)
+    advice = "name its encoding with --encoding, such as cp1252 or utf-16"
+    line, at_start, data = 1, True, b"start"
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else xopen(path, "rb", threads=0) as raw:
+            while data:
+                data = cast(io.BufferedReader, raw).read1(_CHUNK_BYTES)
+                text = decoder.decode(data, final=not data)
+                if at_start and text:
+                    text, at_start = text.removeprefix(BYTE_ORDER_MARK), False
+                if "\0" in text:
+                    line += _count_line_ends(text[: text.index("\0")])
+                    raise InputError(f"a NUL byte, so this is not {encoding} text; {advice}", source, line)
+                line += _count_line_ends(text)
+                if text:
+                    yield text
+    except UnicodeDecodeError as error:
+        line += _count_line_ends(error.object[: error.start].decode(encoding, "replace"))
+        cause = f"byte 0x{error.object[error.start]:02x} is not {encoding}; {advice}"
+        raise InputError(cause, source, line) from None
+    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+        raise InputError(f"cannot be read: {describe(error)}", source) from None
+
+
+def _count_line_ends(text: str) -> int:
+    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+
+
+def split_lines(chunks: Iterable[str]) -> Iterator[str]:
+    """Lines with their ends. Only LF, CRLF and CR end a line."""
+    unfinished: list[str] = []
+    for chunk in chunks:
+        lines = io.StringIO(chunk, newline="").readlines()
+        tail = [lines.pop()] if lines and lines[-1][-1] not in "\r\n" else []
+        if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished = []
+            yield from lines
+        unfinished += tail
+    if unfinished:
+        yield "".join(unfinished)
+
+
+def describe(error: Exception) -> str:
+    """An error's cause, without Python's decoration."""
+    return getattr(error, "strerror", None) or str(error)
+
+
+def refuse_overwriting(output: FilePath, inputs: Iterable[FilePath]) -> None:
+    """Raise if writing `output` would replace one of `inputs`."""
+    if output != STANDARD_STREAM and Path(output).is_file():
+        for path in inputs:
+            if path != STANDARD_STREAM and Path(path).exists() and Path(path).samefile(output):
+                raise OptionError(f"{source_name(output)} is an input too; write to another file")
+
+
+@contextmanager
+def open_output(path: FilePath) -> Iterator[BinaryIO]:
+    """A binary stream, compressed as the suffix says. The file is replaced only if the block succeeds."""
+    try:
+        if path == STANDARD_STREAM:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+        else:
+            with _replacing(Path(path)) as temporary, xopen(temporary, "wb", threads=0) as compressed:
+                yield compressed
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "standard output" if path == STANDARD_STREAM else source_name(path)
+        raise OutputError(f"{name}: cannot be written: {describe(error)}") from None
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    temporary = target.with_name(f".arcspan-{os.urandom(6).hex()}.part{path.suffix}")
+    try:
+        temporary.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

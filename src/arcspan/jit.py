@@ -1,0 +1,51 @@
+"""The one way that hot loops are compiled.
+
+numba's cache does not notice changes in other files, so a kernel calls only kernels of its own file.
+"""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Lets sums and maxima vectorise, without the flags that assume there are no infinities.
+_REORDERING = {"reassoc", "nsz", "nnan"}
+
+
+def _compile(function: Function, **options: object) -> Function:
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    except RuntimeError:  # No folder is writable, so compile on every run.
+        return cast(Function, numba.njit(nogil=True, error_model="numpy", **options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, cache on disk, and run without the GIL."""
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose reductions may be reordered. It must never meet a NaN."""
+    return _compile(function, fastmath=_REORDERING)
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("arcspan").warning("compiling for this machine; later runs start at once")
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc, unused-ignore]
+    def on_start(self, started: Any) -> None:
+        if (started.data["dispatcher"].py_func.__module__ or "").startswith("arcspan."):
+            _announce()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
