@@ -8,23 +8,29 @@ from arcspan.errors import ArcspanError, InputError, LimitError, ModelError, Opt
 if TYPE_CHECKING:
     from arcspan.chart.decode import decode
     from arcspan.formats import read, write
+    from arcspan.grammar.chart import Chart
+    from arcspan.grammar.grammar import Grammar
     from arcspan.metrics import evaluate
     from arcspan.parser import Parser, load
     from arcspan.syntax.document import Document
     from arcspan.syntax.sentence import Sentence, Word
+    from arcspan.syntax.tree import Tree
     from arcspan.training import train
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ArcspanError",
+    "Chart",
     "Document",
+    "Grammar",
     "InputError",
     "LimitError",
     "ModelError",
     "OptionError",
     "Parser",
     "Sentence",
+    "Tree",
     "Word",
     "decode",
     "evaluate",
@@ -35,9 +41,12 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Chart": "grammar.chart",
     "Document": "syntax.document",
+    "Grammar": "grammar.grammar",
     "Parser": "parser",
     "Sentence": "syntax.sentence",
+    "Tree": "syntax.tree",
     "Word": "syntax.sentence",
     "decode": "chart.decode",
     "evaluate": "metrics",

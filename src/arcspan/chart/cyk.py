@@ -1,0 +1,251 @@
+"""CYK for large grammars: one recurrence for best scores, sums and counts, over sparse cells.
+
+    pair[B C, i, j] = ⊕ over k of  item[B, i, k] ⊗ item[C, k, j]
+    item[A, i, j]   = ⊕ over the steps to A of  weight ⊗ (the word at i, a pair[i, j] or an item[i, j])
+
+A step from an item is a link: a unary rule, or a binary rule with one child empty. Symbols are numbered
+so that links lead upwards, except within a cycle, whose symbols are consecutive.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arcspan.chart.forest import Scores
+from arcspan.jit import kernel
+
+Numbers = NDArray[np.uint32]  # Unsigned, which spares the inner loops a test for negative indices.
+
+BEST, LOG_SUM, COUNT = range(3)  # The semirings. In each, -inf stands for an absent item.
+MAX_MODULUS = 1 << 26  # The product of two residues is exact in a float.
+
+_BLOCK = 32  # Symbols are searched for in blocks of this many.
+
+
+class Steps(NamedTuple):
+    """A binary grammar, indexed from the bottom up. The triggers are the symbols, the pairs, the words."""
+
+    pair_ranges: Numbers  # [symbol, 3] its pairs as left child: first, end of those with a wide right, end
+    pair_slots: Numbers  # [pair] the slot of its right child
+    slots: Numbers  # [symbol] a number from 1 for each symbol that is a right child, otherwise 0
+    trigger_starts: Numbers  # [trigger + 1] each trigger's first step
+    steps: Numbers  # [step, 3] parent, rule, 1 if the rule's left child is empty
+    cycles: Numbers  # [symbol, 3] its cycle's first symbol, end and offset in the closures; 0, 0, 0 for none
+
+
+class Weights(NamedTuple):
+    """What the steps weigh in one semiring."""
+
+    semiring: int
+    steps: Scores  # [step]
+    closures: Scores  # Each cycle's [parent, child] sums over chains of links; empty if those are infinite.
+    modulus: float = 0.0  # For COUNT; 0 for none.
+
+
+class Items(NamedTuple):
+    """The items of a filled chart, by cell and then by symbol."""
+
+    cell_starts: Numbers  # [cell + 1]
+    symbols: Numbers  # [item]
+    values: Scores  # [item]
+    origins: Numbers  # [item, 2] under BEST, the rule and the split point that gave the value
+
+
+def cell_number(start: int, end: int) -> int:
+    """Cells are filled by rising end, and then by falling start."""
+    return end * (end + 1) // 2 - start - 1
+
+
+def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int]:
+    """The chart for these words (-1 for an unknown one), and how many combinations were tried."""
+    symbol_count, pair_count = len(grammar.slots), len(grammar.pair_slots)
+    cell_starts = np.zeros(cell_number(0, len(words)) + 2, np.uint32)
+    items = Items(cell_starts, np.empty(0, np.uint32), np.empty(0), np.empty((0, 2), np.uint32))
+    scratch = (
+        np.empty((len(words), int(grammar.slots.max()) + 1)),
+        np.full(symbol_count + pair_count + 1, -np.inf),
+        np.zeros((symbol_count + pair_count + 1, 2), np.uint32),
+        np.empty(pair_count + 1, np.uint32),
+        np.zeros(symbol_count // _BLOCK + 1, np.bool_),
+    )
+    used = work = 0
+    for end, word in enumerate(words, 1):
+        if (needed := used + end * symbol_count) > len(items.values):
+            most = used + (cell_number(0, len(words)) - cell_number(0, end - 1)) * symbol_count
+            items = _resized(items, used, min(most, max(2 * needed, len(words) * symbol_count + used)))
+        used, tried = _fill_column(end, word, *grammar, *weights, *items, *scratch)
+        work += tried
+    return _resized(items, used, used), work
+
+
+def _resized(items: Items, used: int, size: int) -> Items:
+    resized = Items(
+        items.cell_starts, np.empty(size, np.uint32), np.empty(size), np.empty((size, 2), np.uint32)
+    )
+    for new, old in zip(resized[1:], items[1:]):
+        new[:used] = old[:used]
+    return resized
+
+
+_cell_number = kernel(cell_number)
+
+
+@kernel
+def _add_product(semiring: int, modulus: float, total: float, first: float, second: float) -> float:
+    """total ⊕ first ⊗ second"""
+    if semiring == COUNT:
+        total = first * second + (total if total > 0.0 else 0.0)
+        return total - np.floor(total / modulus) * modulus if modulus else total
+    product = first + second
+    high, low = (product, total) if product > total else (total, product)
+    if semiring == LOG_SUM and low > high - 40.0:  # Anything smaller is lost in rounding.
+        return high + math.log1p(math.exp(low - high))
+    return high
+
+
+@kernel
+def _fill_column(
+    end: int,
+    word: int,
+    pair_ranges: Numbers,
+    pair_slots: Numbers,
+    slots: Numbers,
+    trigger_starts: Numbers,
+    steps: Numbers,
+    cycles: Numbers,
+    semiring: int,
+    weights: Scores,
+    closures: Scores,
+    modulus: float,
+    cell_starts: Numbers,
+    symbols: Numbers,
+    values: Scores,
+    origins: Numbers,
+    column: Scores,  # [start, slot] the values of the right children that end here
+    totals: Scores,  # [symbol, then pair, then the word] the open cell; all -inf between cells
+    sources: Numbers,  # The same cell's origins.
+    triggers: Numbers,
+    marked: NDArray[np.bool_],  # [block] whether the open cell may hold any of its symbols
+) -> tuple[int, int]:
+    symbol_count = len(slots)
+    first_pair, word_place = np.uint64(symbol_count), len(totals) - 1
+    used, work = np.int64(cell_starts[_cell_number(end - 1, end)]), 0
+    for start in range(end - 1, -1, -1):
+        trigger_count = 0
+        if start == end - 1 and word >= 0:
+            triggers[0], trigger_count = word_place, 1
+            totals[word_place] = 1.0 if semiring == COUNT else 0.0
+
+        for split in range(start + 1, end):
+            right_cell, left_cell = _cell_number(split, end), _cell_number(start, split)
+            if cell_starts[right_cell] == cell_starts[right_cell + 1]:
+                continue
+            bound = 2 if split == end - 1 else 1
+            for item in range(cell_starts[left_cell], cell_starts[left_cell + 1]):
+                left, left_value = symbols[item], values[item]
+                first, last = pair_ranges[left, 0], pair_ranges[left, bound]
+                work += 1 + np.int64(last - first)
+                for pair in range(first, last):
+                    right_value = column[split, pair_slots[pair]]
+                    if right_value > -np.inf:
+                        place = first_pair + pair
+                        old = totals[place]
+                        new = _add_product(semiring, modulus, old, left_value, right_value)
+                        if new != old:
+                            totals[place], sources[place, 1] = new, split
+                            if old == -np.inf:
+                                triggers[trigger_count] = place
+                                trigger_count += 1
+
+        for slot in range(column.shape[1]):
+            column[start, slot] = -np.inf
+
+        # Take the steps from each pair or word, and then from each symbol that results, in rising order.
+        done = symbol = closed_until = 0
+        while symbol < symbol_count:
+            if done < trigger_count:
+                place_now = np.int64(triggers[done])
+                trigger = place_now + word if place_now == word_place else place_now
+                split_at = np.int64(sources[place_now, 1])
+                done += 1
+            elif symbol % _BLOCK == 0 and not marked[symbol // _BLOCK]:
+                symbol += _BLOCK
+                continue
+            elif totals[symbol] == -np.inf:
+                symbol += 1
+                continue
+            elif cycles[symbol, 1] > closed_until:
+                symbol, closed_until = np.int64(cycles[symbol, 0]), np.int64(cycles[symbol, 1])
+                if semiring == BEST:
+                    _relax(symbol, closed_until, start, end, trigger_starts, steps, weights, totals, sources)
+                else:
+                    _sum_chains(symbol, closed_until, np.int64(cycles[symbol, 2]), closures, modulus, totals)
+                for block in range(symbol // _BLOCK, (closed_until - 1) // _BLOCK + 1):
+                    marked[block] = True
+                continue
+            else:
+                trigger = place_now = symbol
+                split_at = end
+                symbols[used] = symbol
+                values[used] = column[start, slots[symbol]] = totals[symbol]
+                origins[used, 0], origins[used, 1] = sources[symbol, 0], sources[symbol, 1]
+                used += 1
+                symbol += 1
+            value = totals[place_now]
+            totals[place_now] = -np.inf
+            for step in range(trigger_starts[trigger], trigger_starts[trigger + 1]):
+                parent = steps[step, 0]
+                new = _add_product(semiring, modulus, totals[parent], value, weights[step])
+                if new != totals[parent] and parent >= closed_until:
+                    totals[parent], marked[parent // _BLOCK] = new, True
+                    sources[parent, 0] = steps[step, 1]
+                    sources[parent, 1] = start if steps[step, 2] else split_at
+
+        for block in range(len(marked)):
+            marked[block] = False
+        cell_starts[_cell_number(start, end) + 1] = used
+    return used, work
+
+
+@kernel
+def _relax(
+    first: int,
+    last: int,
+    start: int,
+    end: int,
+    trigger_starts: Numbers,
+    steps: Numbers,
+    weights: Scores,
+    totals: Scores,
+    sources: Numbers,
+) -> None:
+    """Follow the links within a cycle until no best score rises."""
+    changed = True
+    while changed:
+        changed = False
+        for child in range(first, last):
+            for step in range(trigger_starts[child], trigger_starts[child + 1]):
+                parent = steps[step, 0]
+                if parent < last and totals[child] + weights[step] > totals[parent]:
+                    totals[parent], changed = totals[child] + weights[step], True
+                    sources[parent, 0] = steps[step, 1]
+                    sources[parent, 1] = start if steps[step, 2] else end
+
+
+@kernel
+def _sum_chains(first: int, last: int, offset: int, closures: Scores, modulus: float, totals: Scores) -> None:
+    """Sum over every chain of links within a cycle."""
+    size = last - first
+    entering = np.empty(size)
+    for child in range(size):
+        entering[child] = totals[first + child]
+    for parent in range(size):
+        total = 0.0 if modulus else np.inf  # A finite count uses no cycle, so any residue will do.
+        if len(closures):
+            total = -np.inf
+            for child in range(size):
+                chains = closures[offset + parent * size + child]
+                total = _add_product(np.int64(LOG_SUM), 0.0, total, entering[child], chains)
+        totals[first + parent] = total

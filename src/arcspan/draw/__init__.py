@@ -1,0 +1,1 @@
+"""Pictures for the terminal, for the web and for print."""

@@ -1,0 +1,1 @@
+"""Context-free grammars as users write them, and parsing with them. Only parsing imports numba."""

@@ -1,0 +1,169 @@
+"""Constituency trees and their bracket form. Nothing here recurses, so a tree may have any depth."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from arcspan.errors import InputError, OptionError
+
+_TOKEN = re.compile(r"[()]|[^()\s](?:[^() \t\r\n]*[^()\s])?")  # A thin space may stand inside a word.
+_UNSAFE = re.compile(r"[() \t-\r\x1c-\x1e\x85\u2028\u2029]|^\s|\s\Z")
+_ESCAPE = re.compile(r"-LRB-|-RRB-|-U\+([0-9A-F]{4})-")
+_BRACKET_NAMES = {"(": "-LRB-", ")": "-RRB-"}
+
+
+class Tree:
+    """A labelled node whose children are trees and words.
+
+    `log_prob` is set on the root of a tree that a probabilistic grammar gave. `added` marks a node that
+    `binarise` made. Trees are equal when their labels, shapes and words are.
+    """
+
+    __slots__ = ("added", "children", "label", "log_prob")
+
+    def __init__(
+        self,
+        label: str,
+        children: "Iterable[Tree | str]" = (),
+        log_prob: float | None = None,
+        added: bool = False,
+    ) -> None:
+        self.label = label
+        self.children = list(children)
+        self.log_prob = log_prob
+        self.added = added
+
+    @classmethod
+    def from_text(cls, text: str) -> "Tree":
+        """The tree that `text` holds in brackets: `(S (NP Alice) (VP left))`."""
+        top = cls("")
+        path, wants_label = [top], False
+        for match in _TOKEN.finditer(text):
+            token = match[0]
+            if len(path) == 1 and (token != "(" or top.children):
+                line = text.count("\n", 0, match.start()) + 1
+                raise InputError(f"{token[:40]!r} stands outside the tree's brackets", None, line)
+            if token == "(":
+                path.append(cls(""))
+                path[-2].children.append(path[-1])
+            elif token == ")":
+                path.pop()
+            elif wants_label:
+                path[-1].label = token
+            else:
+                path[-1].children.append(_ESCAPE.sub(_unescape, token))
+            wants_label = token == "("
+        if len(path) > 1:
+            raise InputError(f"the tree lacks {len(path) - 1} of its closing brackets")
+        if not top.children or isinstance(top.children[0], str):
+            raise InputError("there is no tree in the text")
+        return top.children[0]
+
+    def walk(self) -> "Iterator[Tree | str]":
+        """Every node and word, each node before its children, from left to right."""
+        pending: list[Tree | str] = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            if isinstance(node, Tree):
+                pending += reversed(node.children)
+
+    def subtrees(self) -> "Iterator[Tree]":
+        return (node for node in self.walk() if isinstance(node, Tree))
+
+    def leaves(self) -> list[str]:
+        return [node for node in self.walk() if isinstance(node, str)]
+
+    def binarise(self, markov_order: int | None = None) -> "Tree":
+        """A copy with at most two children a node. An added node's label lists the children that it
+        covers, or only the first `markov_order` of them."""
+        if markov_order is not None and markov_order < 0:
+            raise OptionError(f"markov_order must be 0 or more, not {markov_order}")
+
+        def nest(label: str, children: list[Tree | str]) -> list[Tree | str]:
+            names = [child if isinstance(child, str) else child.label for child in children]
+            nested = children[-2:]
+            for first in range(len(children) - 2, 0, -1):
+                covered = names[first : None if markov_order is None else first + markov_order]
+                nested = [children[first - 1], Tree(f"{label}|<{'-'.join(covered)}>", nested, added=True)]
+            return nested
+
+        return self._rebuild(nest)
+
+    def unbinarise(self) -> "Tree":
+        """A copy without the nodes that `binarise` added."""
+
+        def splice(_: str, children: list[Tree | str]) -> list[Tree | str]:
+            return [
+                kept
+                for child in children
+                for kept in (child.children if isinstance(child, Tree) and child.added else [child])
+            ]
+
+        return self._rebuild(splice)
+
+    def _rebuild(self, arrange: "Callable[[str, list[Tree | str]], list[Tree | str]]") -> "Tree":
+        return _assemble(self._outline(), arrange)
+
+    def _outline(self) -> list[Any]:
+        return [
+            node if isinstance(node, str) else (node.label, len(node.children), node.log_prob, node.added)
+            for node in self.walk()
+        ]
+
+    def _key(self) -> tuple[object, ...]:
+        return tuple(entry if isinstance(entry, str) else entry[:2] for entry in self._outline())
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if isinstance(other, Tree) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _assemble, (self._outline(),)
+
+    def __str__(self) -> str:
+        pieces = []
+        pending: list[Tree | str | None] = [self]
+        while pending:
+            node = pending.pop()
+            if node is None:
+                pieces.append(")")
+            elif isinstance(node, str):
+                pieces.append(" " + _UNSAFE.sub(_escape, node))
+            else:
+                pieces.append(" (" + _UNSAFE.sub(_escape, node.label))
+                pending.append(None)
+                pending += reversed(node.children)
+        return "".join(pieces)[1:]
+
+    def __repr__(self) -> str:
+        return f"Tree.from_text({str(self)!r})"
+
+
+def _assemble(
+    outline: list[Any], arrange: Callable[[str, list[Tree | str]], list[Tree | str]] | None = None
+) -> Tree:
+    """The tree of an outline, built from the leaves up. `arrange` may change each node's children."""
+    built: list[Any] = []
+    for entry in reversed(outline):
+        if isinstance(entry, str):
+            built.append(entry)
+        else:
+            label, child_count, log_prob, added = entry
+            children = [built.pop() for _ in range(child_count)]
+            built.append(Tree(label, arrange(label, children) if arrange else children, log_prob, added))
+    tree: Tree = built[0]
+    return tree
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _BRACKET_NAMES.get(match[0]) or f"-U+{ord(match[0]):04X}-"
+
+
+def _unescape(match: re.Match[str]) -> str:
+    if not match[1]:
+        return "(" if match[0] == "-LRB-" else ")"
+    character = chr(int(match[1], 16))
+    return character if character.isspace() else match[0]
