@@ -115,9 +115,8 @@ def treebank(folder: Path, sentence_count: int, length: int) -> None:
     report(f"{folder.name}, {len(rules):,} rules: {len(sentences)} × {length} words", ours, theirs)
     for task, job in {"best tree": lambda chart: chart.best(), "sum": lambda chart: chart.log_prob}.items():
         ours, _ = timed(lambda job=job: [job(grammar.parse(words)) for words in covered], 3)
-        print(
-            f"{f'{folder.name}: {task}, mean of {len(covered)} sentences':<44} arcspan {ours / len(covered):8.4f} s"
-        )
+        label = f"{folder.name}: {task}, mean of {len(covered)} sentences"
+        print(f"{label:<44} arcspan {ours / len(covered):8.4f} s")
 
 
 @click.command(help=__doc__)

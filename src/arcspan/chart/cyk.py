@@ -8,7 +8,7 @@ so that links lead upwards, except within a cycle, whose symbols are consecutive
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,9 @@ Numbers = NDArray[np.uint32]  # Unsigned, which spares the inner loops a test fo
 BEST, LOG_SUM, COUNT = range(3)  # The semirings. In each, -inf stands for an absent item.
 MAX_MODULUS = 1 << 26  # The product of two residues is exact in a float.
 
-_BLOCK = 32  # Symbols are searched for in blocks of this many.
+# The open cell's symbols are bits in blocks of 32. Powers of two below 2³² differ modulo 37.
+_BIT_POSITIONS = np.zeros(37, np.int64)
+_BIT_POSITIONS[[2**position % 37 for position in range(32)]] = range(32)
 
 
 class Steps(NamedTuple):
@@ -63,12 +65,12 @@ def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int
     symbol_count, pair_count = len(grammar.slots), len(grammar.pair_slots)
     cell_starts = np.zeros(cell_number(0, len(words)) + 2, np.uint32)
     items = Items(cell_starts, np.empty(0, np.uint32), np.empty(0), np.empty((0, 2), np.uint32))
-    scratch = (
+    scratch: tuple[Any, ...] = (
         np.empty((len(words), int(grammar.slots.max()) + 1)),
         np.full(symbol_count + pair_count + 1, -np.inf),
         np.zeros((symbol_count + pair_count + 1, 2), np.uint32),
         np.empty(pair_count + 1, np.uint32),
-        np.zeros(symbol_count // _BLOCK + 1, np.bool_),
+        np.zeros(symbol_count // 32 + 1, np.uint32),
     )
     used = work = 0
     for end, word in enumerate(words, 1):
@@ -81,14 +83,13 @@ def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int
 
 
 def _resized(items: Items, used: int, size: int) -> Items:
-    resized = Items(
-        items.cell_starts, np.empty(size, np.uint32), np.empty(size), np.empty((size, 2), np.uint32)
-    )
-    for new, old in zip(resized[1:], items[1:]):
-        new[:used] = old[:used]
-    return resized
+    symbols, values, origins = np.empty(size, np.uint32), np.empty(size), np.empty((size, 2), np.uint32)
+    symbols[:used], values[:used] = items.symbols[:used], items.values[:used]
+    origins[:used] = items.origins[:used]
+    return Items(items.cell_starts, symbols, values, origins)
 
 
+_signed: Any = np.int64  # In a kernel, int() leaves an unsigned number unsigned.
 _cell_number = kernel(cell_number)
 
 
@@ -127,11 +128,11 @@ def _fill_column(
     totals: Scores,  # [symbol, then pair, then the word] the open cell; all -inf between cells
     sources: Numbers,  # The same cell's origins.
     triggers: Numbers,
-    marked: NDArray[np.bool_],  # [block] whether the open cell may hold any of its symbols
+    present: Numbers,  # [block] the bits of the open cell's symbols
 ) -> tuple[int, int]:
     symbol_count = len(slots)
     first_pair, word_place = np.uint64(symbol_count), len(totals) - 1
-    used, work = np.int64(cell_starts[_cell_number(end - 1, end)]), 0
+    used, work = _signed(cell_starts[_cell_number(end - 1, end)]), 0
     for start in range(end - 1, -1, -1):
         trigger_count = 0
         if start == end - 1 and word >= 0:
@@ -146,7 +147,7 @@ def _fill_column(
             for item in range(cell_starts[left_cell], cell_starts[left_cell + 1]):
                 left, left_value = symbols[item], values[item]
                 first, last = pair_ranges[left, 0], pair_ranges[left, bound]
-                work += 1 + np.int64(last - first)
+                work += 1 + _signed(last - first)
                 for pair in range(first, last):
                     right_value = column[split, pair_slots[pair]]
                     if right_value > -np.inf:
@@ -166,26 +167,29 @@ def _fill_column(
         done = symbol = closed_until = 0
         while symbol < symbol_count:
             if done < trigger_count:
-                place_now = np.int64(triggers[done])
+                place_now = _signed(triggers[done])
                 trigger = place_now + word if place_now == word_place else place_now
-                split_at = np.int64(sources[place_now, 1])
+                split_at = _signed(sources[place_now, 1])
                 done += 1
-            elif symbol % _BLOCK == 0 and not marked[symbol // _BLOCK]:
-                symbol += _BLOCK
-                continue
-            elif totals[symbol] == -np.inf:
-                symbol += 1
-                continue
-            elif cycles[symbol, 1] > closed_until:
-                symbol, closed_until = np.int64(cycles[symbol, 0]), np.int64(cycles[symbol, 1])
-                if semiring == BEST:
-                    _relax(symbol, closed_until, start, end, trigger_starts, steps, weights, totals, sources)
-                else:
-                    _sum_chains(symbol, closed_until, np.int64(cycles[symbol, 2]), closures, modulus, totals)
-                for block in range(symbol // _BLOCK, (closed_until - 1) // _BLOCK + 1):
-                    marked[block] = True
-                continue
             else:
+                bits = _signed(present[symbol >> 5]) >> (symbol & 31)
+                if not bits:
+                    symbol = (symbol | 31) + 1
+                    continue
+                symbol += _BIT_POSITIONS[np.uint32(bits & -bits) % np.uint32(37)]
+                if cycles[symbol, 1] > closed_until:
+                    symbol, closed_until = _signed(cycles[symbol, 0]), _signed(cycles[symbol, 1])
+                    if semiring == BEST:
+                        _relax(
+                            symbol, closed_until, start, end, trigger_starts, steps, weights, totals, sources
+                        )
+                    else:
+                        _sum_chains(
+                            symbol, closed_until, _signed(cycles[symbol, 2]), closures, modulus, totals
+                        )
+                    for member in range(symbol, closed_until):
+                        present[member >> 5] |= 1 << (member & 31)
+                    continue
                 trigger = place_now = symbol
                 split_at = end
                 symbols[used] = symbol
@@ -199,12 +203,13 @@ def _fill_column(
                 parent = steps[step, 0]
                 new = _add_product(semiring, modulus, totals[parent], value, weights[step])
                 if new != totals[parent] and parent >= closed_until:
-                    totals[parent], marked[parent // _BLOCK] = new, True
+                    totals[parent] = new
+                    present[parent >> 5] |= 1 << (parent & 31)
                     sources[parent, 0] = steps[step, 1]
                     sources[parent, 1] = start if steps[step, 2] else split_at
 
-        for block in range(len(marked)):
-            marked[block] = False
+        for block in range(len(present)):
+            present[block] = 0
         cell_starts[_cell_number(start, end) + 1] = used
     return used, work
 
@@ -247,5 +252,5 @@ def _sum_chains(first: int, last: int, offset: int, closures: Scores, modulus: f
             total = -np.inf
             for child in range(size):
                 chains = closures[offset + parent * size + child]
-                total = _add_product(np.int64(LOG_SUM), 0.0, total, entering[child], chains)
+                total = _add_product(_signed(LOG_SUM), 0.0, total, entering[child], chains)
         totals[first + parent] = total

@@ -126,7 +126,8 @@ def _as_html(rows: list[list[_Box]], words: list[str], notes: list[str], blank: 
 def _as_latex(rows: list[list[_Box]], words: list[str], notes: list[str], blank: bool) -> str:
     count = len(words)
     header = "".join(f" & {start}" for start in range(count))
-    lines = [rf"\begin{{tabular}}{{r{'l' * count}}}", rf"{header} \\ \cline{{2-{count + 1}}}"]
+    shrink_to_fit = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+    lines = [shrink_to_fit, rf"\begin{{tabular}}{{r{'l' * count}}}", rf"{header} \\ \cline{{2-{count + 1}}}"]
     for row in rows:
         end = len(row)
         cells = [str(end or "")]
@@ -136,5 +137,5 @@ def _as_latex(rows: list[list[_Box]], words: list[str], notes: list[str], blank:
             cells.append(rf"\multicolumn{{1}}{{{'l|' if start else '|l|'}}}{{{stack}}}")
         cells += [rf"\textit{{{word}}}" for word in words[end : end + 1]]
         lines.append(" & ".join(cells) + r" \\" + (rf" \cline{{2-{end + 1}}}" if end else ""))
-    lines += [r"\end{tabular}", r"\par\medskip", *(note + r"\par" for note in notes)]
+    lines += [r"\end{tabular}}", r"\par\medskip", *(note + r"\par" for note in notes), r"\bigskip"]
     return "\n".join(lines) + "\n"

@@ -71,7 +71,7 @@ class _Html(Markup):
 class _Latex(Markup):
     page = (
         "\\documentclass{article}\n\\usepackage[landscape,margin=15mm]{geometry}\n"
-        "\\pagestyle{empty}\n\\setlength{\\parindent}{0pt}\n\\begin{document}\n",
+        "\\usepackage{graphicx}\n\\pagestyle{empty}\n\\setlength{\\parindent}{0pt}\n\\begin{document}\n",
         "\\end{document}\n",
     )
 

@@ -1,8 +1,7 @@
 """What is wrong with a grammar, or worth knowing about it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from arcspan.grammar.binarised import BinaryGrammar
@@ -12,7 +11,7 @@ from arcspan.grammar.text import GrammarText, spell
 
 Level = Literal["error", "warning", "note"]
 
-_MOST_SUGGESTIONS = 10  # Each compares a name with every category.
+_LONGEST_COMPARED = 40
 
 
 class Finding(NamedTuple):
@@ -65,8 +64,9 @@ def _first_lines(names_by_rule: Iterable[Iterable[str]], lines: Sequence[int]) -
 
 def _undefined_categories(text: GrammarText, heads: dict[str, int | None]) -> Iterator[Finding]:
     used = _first_lines((rule.categories for rule in text.rules), text.lines)
-    for count, name in enumerate(name for name in used if name not in heads):
-        advice = _suggestion(name, heads) if count < _MOST_SUGGESTIONS else ""
+    categories = _NearNames(heads)
+    for name in (name for name in used if name not in heads):
+        advice = _suggestion(categories.nearest(name))
         if not advice and not name.isupper():
             advice = f"; if it is a word, write {spell(Terminal(name))}"
         yield Finding("error", "undefined", f"{name} is undefined: it heads no rule{advice}", used[name])
@@ -117,27 +117,46 @@ def _doubtful_words(text: GrammarText, heads: dict[str, int | None]) -> Iterator
             yield Finding("warning", "space", message, line)
     if not text.unquoted or not words:
         return
-    folded = {name.casefold() for name in heads}
+    categories = _NearNames(heads)
     in_phrases = {word for rule, own in zip(text.rules, by_rule) if rule.categories for word in own}
-    suggestions = 0
+    named_after = {word for rule, own in zip(text.rules, by_rule) for word in own if rule.lhs.lower() == word}
     for word, line in words.items():
-        capitals = word.isupper() and word != "I"
-        if capitals or (word in in_phrases and (word[0].isupper() or word.casefold() in folded)):
-            advice = _suggestion(word, heads) if suggestions < _MOST_SUGGESTIONS else ""
-            suggestions += 1
-            message = f"{word} heads no rule, so it is read as a word, but it looks like a category{advice}"
-            yield Finding("warning", "mistyped", message, line)
-        elif word[0] == "<" and word[-1] == ">":
-            yield Finding("warning", "mistyped", f"{word} heads no rule, so it is read as a word", line)
-        elif word in in_phrases and word.startswith(("0.", "1.0")):
+        near = categories.nearest(word)
+        if word not in named_after and _looks_like_category(word, near, word in in_phrases):
+            message = f"{word} heads no rule, so it is read as a word, but it looks like a category"
+            yield Finding("warning", "mistyped", message + _suggestion(near), line)
+        elif word.startswith(("0.", "1.0")):
             yield Finding("warning", "mistyped", f"{word} is read as a word; a probability is [{word}]", line)
     yield Finding("note", "words", f"read as words, since they head no rule: {' '.join(words)}")
 
 
-def _suggestion(name: str, categories: Iterable[str]) -> str:
-    by_folded = {category.casefold(): category for category in categories}
-    close = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.8)
-    return f"; did you mean {by_folded[close[0]]}?" if close else ""
+def _looks_like_category(word: str, near: str | None, beside_categories: bool) -> bool:
+    if (word.isupper() and word != "I") or word[0] + word[-1] == "<>":
+        return True
+    if beside_categories and (word[0].isupper() or (len(word) > 1 and word.lower() == (near or "").lower())):
+        return True
+    return near is not None and len(word) > 3 and near[0].isupper() == word[0].isupper()
+
+
+class _NearNames:
+    """Finds the name that differs from another in case, or by about one letter."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = {form: name for name in names for form in self._forms(name)}
+        self._names |= {name.casefold(): name for name in names}
+
+    def nearest(self, typed: str) -> str | None:
+        return next(filter(None, map(self._names.get, self._forms(typed))), None)
+
+    @staticmethod
+    def _forms(name: str) -> list[str]:
+        folded = name.casefold()
+        cuts = range(len(folded)) if 2 < len(folded) <= _LONGEST_COMPARED else ()
+        return [folded, *(folded[:cut] + folded[cut + 1 :] for cut in cuts)]
+
+
+def _suggestion(category: str | None) -> str:
+    return f"; did you mean {category}?" if category else ""
 
 
 def _listing(names: list[str], most: int = 12) -> str:

@@ -161,6 +161,8 @@ def _check_values(rules: list[Rule], start: str | None) -> None:
     if probabilities != {None} and not all(p is not None and 0 <= p < math.inf for p in probabilities):
         raise InputError("either every rule has a probability, from 0 up, or none has")
     for symbol in {rule.lhs for rule in rules}.union(*(rule.rhs for rule in rules)):
-        name = symbol.word if isinstance(symbol, Terminal) else symbol
-        if not name or "\n" in name or "\r" in name:
-            raise InputError(f"{name!r} cannot be a category or a word: it is empty or holds a line break")
+        if isinstance(symbol, str):
+            if symbol.split() != [symbol]:
+                raise InputError(f"the category {symbol!r} is empty or holds a space")
+        elif not symbol.word or "\n" in symbol.word or "\r" in symbol.word:
+            raise InputError(f"the word {symbol.word!r} is empty or holds a line break")

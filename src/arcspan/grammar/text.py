@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -17,21 +17,21 @@ _FRACTION = rf"{_NUMBER}(?:\s*/\s*{_NUMBER})?"
 _WORD_END = r"(?=[\s|\[(#]|\\\s*$|$)"
 _TOKEN = re.compile(
     rf"""(?P<arrow>{_ARROW})
-    | (?P<name>(?:[^\s|\[\]()\\'"‘“\#]|\\.)(?:\w++|\\\W|(?!{_ARROW})[^\s|\[\]()\\]|\\(?=\w))*+)
+    | (?P<name>(?:[^\s|\[\]()\\'"‘“\#]|\\\S)(?:\w++|\\\S|(?!{_ARROW})[^\s|\[\]()\\])*+)
     | (?P<word>'[^']*'{_WORD_END} | "[^"]*"{_WORD_END}  # As in NLTK, a backslash is no escape here,
         | '(?:[^'\\]|\\.)*+'{_WORD_END} | "(?:[^"\\]|\\.)*+"{_WORD_END}  # unless the word would not end.
         | '[^']*'(?=['"]) | "[^"]*"(?=['"]) | ‘\S*?’{_WORD_END} | “[^”]*” | ‘[^’]*’)
     | (?P<probability>\[\s*{_FRACTION}\s*\] | \({_FRACTION}\))
     | (?P<bar>\|)
     | (?P<comment>\#.*)
-    | (?P<continuation>\\$)
+    | (?P<continuation>\\(?=\s+\#|\s*$))
     | (?P<bracket>[\[\]()](?![^\s|]))
     | (?P<stray>\S)""",
     re.VERBOSE,
 )
 _START = re.compile(r"\s*(?:%\s*start\s+|Grammar with \d+ productions \(start state = (?=.*\)$))")
 _ESCAPED = re.compile(r"\\(\W|ε)")
-_UNSAFE_IN_NAME = re.compile(rf"""[\s|\[\]()]|\\(?![^\Wε])|^['"‘“#%]|^ε$|(?={_ARROW})\S|(?<=-)>""")
+_UNSAFE_IN_NAME = re.compile(rf"""[|\[\]()]|\\(?![^\Wε])|^['"‘“#%]|^ε$|(?={_ARROW})\S|(?<=-)>""")
 _EMPTY = ("ε", "''", '""')  # The empty string, unless the grammar gives it rules as a category.
 _STRAY_ADVICE = {
     **dict.fromkeys("'\"‘“", "this quote is not closed, or no space follows the closing one"),
@@ -102,10 +102,9 @@ class _Reader:
         if self._rhs is None and (directive := _START.match(line.rstrip())):
             self._read_start(directive)
             return
-        # A final backslash continues the line, whatever spaces follow it.
-        tokens = list(_TOKEN.finditer(line.rstrip() if bare[-1] == "\\" else line))
+        tokens = _TOKEN.finditer(line)
         if self._rhs is None:
-            tokens = tokens[self._open_rule(tokens) :]
+            self._open_rule(tokens)
         rhs = self._rhs = self._rhs or []
         for token in tokens:
             kind = token.lastgroup
@@ -161,21 +160,21 @@ class _Reader:
             raise self._error("expected one category after %start", directive.end())
         self._start = _ESCAPED.sub(r"\1", tokens[0][0]), self._line_number
 
-    def _open_rule(self, tokens: list[re.Match[str]]) -> int:
-        """Read up to the arrow, or a bar that adds to the rule above. Returns how many tokens that took."""
-        first = tokens[0]
+    def _open_rule(self, tokens: Iterator[re.Match[str]]) -> None:
+        """Read up to the arrow, or a bar that adds to the rule above."""
+        first = next(tokens)
         if first.lastgroup == "bar" and self._lhs:
-            return 1
+            return
         if first.lastgroup not in ("name", "bracket") and first[0] not in _EMPTY:
             raise self._error("a rule begins with a category, without quotes", first.start())
-        if len(tokens) < 2 or tokens[1].lastgroup != "arrow":
+        arrow = next(tokens, None)
+        if not arrow or arrow.lastgroup != "arrow":
             if first[0][0] == "%":
                 raise self._error("the only directive is %start CATEGORY", first.start())
-            column = tokens[1].start() if len(tokens) > 1 else first.end()
             features = "; categories cannot have features" * self._line.startswith("[", first.end())
+            column = arrow.start() if arrow else first.end()
             raise self._error(f"expected an arrow (->) after the category{features}", column)
         self._lhs = first[0]
-        return 2
 
     def _read_probability(self, token: re.Match[str]) -> float:
         numerator, _, denominator = token[0][1:-1].partition("/")
