@@ -132,6 +132,13 @@ def test_a_count_past_the_range_of_floats_is_exact_beside_unused_cycles():
     assert grammar(text).parse("a").count() == 3**1024
 
 
+@pytest.mark.parametrize(("depth", "message"), [(20, "too many to count"), (1100, "empty rules nest")])
+def test_an_astronomical_count_is_refused(depth, message):
+    doubling = " ; ".join(f"E{level} -> E{level + 1} E{level + 1} |" for level in range(depth))
+    with pytest.raises(LimitError, match=message):
+        grammar(f"{doubling} ; E{depth} ->").parse([]).count()
+
+
 def test_ties_are_broken_alike_under_any_hash_seed():
     script = (
         "from arcspan import Grammar\n"

@@ -74,9 +74,9 @@ def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int
     )
     used = work = 0
     for end, word in enumerate(words, 1):
-        if (needed := used + end * symbol_count) > len(items.values):
+        if used + end * symbol_count > len(items.values):
             most = used + (cell_number(0, len(words)) - cell_number(0, end - 1)) * symbol_count
-            items = _resized(items, used, min(most, max(2 * needed, len(words) * symbol_count + used)))
+            items = _resized(items, used, min(most, 2 * (used + len(words) * symbol_count)))
         used, tried = _fill_column(end, word, *grammar, *weights, *items, *scratch)
         work += tried
     return _resized(items, used, used), work
@@ -154,11 +154,10 @@ def _fill_column(
                         place = first_pair + pair
                         old = totals[place]
                         new = _add_product(semiring, modulus, old, left_value, right_value)
-                        if new != old:
-                            totals[place], sources[place, 1] = new, split
-                            if old == -np.inf:
-                                triggers[trigger_count] = place
-                                trigger_count += 1
+                        # No branches here: the processor could not predict them.
+                        totals[place], triggers[trigger_count] = new, place
+                        sources[place, 1] += np.uint32(new != old) * (split - sources[place, 1])
+                        trigger_count += old == -np.inf
 
         for slot in range(column.shape[1]):
             column[start, slot] = -np.inf
@@ -201,12 +200,13 @@ def _fill_column(
             totals[place_now] = -np.inf
             for step in range(trigger_starts[trigger], trigger_starts[trigger + 1]):
                 parent = steps[step, 0]
-                new = _add_product(semiring, modulus, totals[parent], value, weights[step])
-                if new != totals[parent] and parent >= closed_until:
-                    totals[parent] = new
+                if parent >= closed_until:
+                    old = totals[parent]
+                    totals[parent] = new = _add_product(semiring, modulus, old, value, weights[step])
                     present[parent >> 5] |= 1 << (parent & 31)
-                    sources[parent, 0] = steps[step, 1]
-                    sources[parent, 1] = start if steps[step, 2] else split_at
+                    rose, at = np.uint32(new != old), start if steps[step, 2] else split_at
+                    sources[parent, 0] += rose * (steps[step, 1] - sources[parent, 0])
+                    sources[parent, 1] += rose * (at - sources[parent, 1])
 
         for block in range(len(present)):
             present[block] = 0

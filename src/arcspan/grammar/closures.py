@@ -7,10 +7,11 @@ import numpy as np
 
 from arcspan.chart.forest import Scores
 from arcspan.errors import InputError, LimitError
-from arcspan.grammar.binarised import NOTHING, BinaryGrammar
+from arcspan.grammar.binarised import BinaryGrammar
 from arcspan.grammar.graphs import components
 
 MAX_CYCLE_SYMBOLS = 4_000
+MAX_EMPTY_NODES = 10**12  # Far past this, even the logarithms overflow.
 
 _Rules = list[tuple[int, int, int, float]]  # parent, left, right, weight
 
@@ -83,9 +84,14 @@ def _empty_groups(
         for symbol, numbers in grammar.empty_rules().items()
     }
     children = {symbol: [child for rule in own for child in rule[1:3]] for symbol, own in rules.items()}
+    sizes = dict.fromkeys(rules, 0)
     for members, is_cycle in components(children):
-        if members != [NOTHING]:
-            yield members, is_cycle, [rule for member in members for rule in rules[member]]
+        if own := [rule for member in members for rule in rules[member]]:
+            size = 1 + max(sizes[left] + sizes[right] for _, left, right, _ in own)
+            if size > MAX_EMPTY_NODES:
+                raise LimitError(f"empty rules nest into trees of more than {MAX_EMPTY_NODES:,} nodes")
+            sizes.update(dict.fromkeys(members, size))
+            yield members, is_cycle, own
 
 
 def _relax(values: list[float], rules: _Rules) -> None:
