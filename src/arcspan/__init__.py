@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from arcspan.formats import read, write
     from arcspan.grammar.chart import Chart
     from arcspan.grammar.grammar import Grammar
-    from arcspan.metrics import evaluate
+    from arcspan.evaluation import evaluate
     from arcspan.parser import Parser, load
     from arcspan.syntax.document import Document
     from arcspan.syntax.sentence import Sentence, Word
@@ -49,7 +49,7 @@ _MODULES = {
     "Tree": "syntax.tree",
     "Word": "syntax.sentence",
     "decode": "chart.decode",
-    "evaluate": "metrics",
+    "evaluate": "evaluation",
     "load": "parser",
     "read": "formats",
     "train": "training",

@@ -29,6 +29,11 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
+def inner_kernel(function: Function) -> Function:
+    """A small kernel for inner loops. It cannot make arrays, so it need not count references to them."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def vector_kernel(function: Function) -> Function:
     """A kernel whose reductions may be reordered. It must never meet a NaN."""
     return _compile(function, fastmath=_REORDERING)

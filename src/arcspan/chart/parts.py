@@ -1,0 +1,78 @@
+"""Tables of parts, with the columns of `chart.projective`: their lower-order pieces, and their trees."""
+
+import numpy as np
+
+from arcspan.chart.forest import Flags, Indices
+from arcspan.chart.projective import DEPENDENT, GRANDPARENT, HEAD, ORDERS, SENTENCE, SIBLING
+from arcspan.jit import kernel
+
+# The roles of each kind of part. An order's score sums every kind that its own parts contain.
+PART_ROLES = {
+    "sibling": (HEAD, SIBLING, DEPENDENT),
+    "grandparent": (GRANDPARENT, HEAD, DEPENDENT),
+    "grand_sibling": (GRANDPARENT, HEAD, SIBLING, DEPENDENT),
+}
+PART_KINDS = {"o1": (), "o2sib": ("sibling",), "o2g": ("grandparent",), "o3g": tuple(PART_ROLES)}
+
+_ROLE_COLUMNS = {kind: np.array(roles) for kind, roles in PART_ROLES.items()}
+
+
+def distinct_parts(parts: Indices, kind: str, size: int) -> tuple[Indices, Indices]:
+    """The different parts of one kind, as `[role, part]` positions in a batch flattened from rows of `size`,
+    and which of them each of `parts` contains.
+    """
+    return _distinct(parts, _ROLE_COLUMNS[kind], size)
+
+
+def heads_of(parts: Indices, shape: tuple[int, ...]) -> Indices:
+    """`heads[sentence, word]` of the trees that these parts make up; -1 elsewhere."""
+    heads = np.full(shape, -1, np.int32)
+    heads[parts[:, SENTENCE], parts[:, DEPENDENT]] = parts[:, HEAD]
+    return heads
+
+
+def in_trees(parts: Indices, heads: Indices, order: str) -> Flags:
+    """Which parts belong to the trees `heads[sentence, word]`."""
+    return _in_trees(parts, heads, *ORDERS[order])
+
+
+@kernel
+def _distinct(parts: Indices, roles: Indices, size: int) -> tuple[Indices, Indices]:
+    mask = 15
+    while mask < 2 * len(parts):
+        mask = 2 * mask + 1
+    slots = np.zeros(mask + 1, np.int32)  # An open hash table of 1 + a distinct part's number.
+    keys, first = np.empty(len(parts), np.int64), np.empty(len(parts), np.int32)
+    contains = np.empty(len(parts), np.int32)
+    count = 0
+    for part in range(len(parts)):
+        key = np.int64(parts[part, SENTENCE])
+        for role in roles:
+            key = key * size + parts[part, role]
+        slot = (key * 0x1E3779B97F4A7C15 >> 32) & mask
+        while slots[slot] and keys[slots[slot] - 1] != key:
+            slot = (slot + 1) & mask
+        if not slots[slot]:
+            keys[count], first[count] = key, part
+            count += 1
+            slots[slot] = count
+        contains[part] = slots[slot] - 1
+    positions = np.empty((len(roles), count), np.int32)
+    for row in range(len(roles)):
+        for number in range(count):
+            positions[row, number] = parts[first[number], SENTENCE] * size + parts[first[number], roles[row]]
+    return positions, contains
+
+
+@kernel
+def _in_trees(parts: Indices, heads: Indices, siblings: bool, grandparents: bool) -> Flags:
+    found = np.zeros(len(parts), np.bool_)
+    for part in range(len(parts)):
+        tree, head, word = heads[parts[part, SENTENCE]], parts[part, HEAD], parts[part, DEPENDENT]
+        if tree[word] == head and not (grandparents and head and tree[head] != parts[part, GRANDPARENT]):
+            step = 1 if word < head else -1
+            inner = word + step
+            while inner != head and tree[inner] != head:
+                inner += step
+            found[part] = not siblings or inner == parts[part, SIBLING]
+    return found

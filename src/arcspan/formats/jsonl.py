@@ -1,0 +1,97 @@
+"""JSON Lines: one sentence a line, with everything that CoNLL-U holds and the offsets."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+import msgspec
+
+from arcspan.errors import InputError
+from arcspan.files import BYTE_ORDER_MARK
+from arcspan.syntax.sentence import BLANK, EmptyNode, Sentence, Token
+
+_Cell = Annotated[str, msgspec.Meta(pattern=r"\A[^\t\r\n]+\Z")]
+_Count = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class _Word(msgspec.Struct, gc=False):
+    id: int
+    form: _Cell
+    lemma: _Cell = BLANK
+    upos: _Cell = BLANK
+    xpos: _Cell = BLANK
+    feats: _Cell = BLANK
+    head: _Count | None = None
+    deprel: _Cell = BLANK
+    deps: _Cell = BLANK
+    misc: _Cell = BLANK
+    start: _Count | None = None
+    end: _Count | None = None
+
+
+class _Multiword(msgspec.Struct):
+    first: int
+    last: int
+    form: _Cell
+    misc: _Cell = BLANK
+    feats: _Cell = BLANK
+
+
+class _EmptyNode(msgspec.Struct):
+    after: _Count
+    row: Annotated[str, msgspec.Meta(pattern=r"\A[0-9]+\.[0-9]+(\t[^\t\r\n]+){9}\Z")]
+
+
+class _Sentence(msgspec.Struct, kw_only=True):
+    sent_id: str | None = None
+    text: str | None = None
+    words: Annotated[list[_Word], msgspec.Meta(min_length=1)]
+    multiwords: list[_Multiword] = []
+    empty_nodes: list[_EmptyNode] = []
+    comments: list[Annotated[str, msgspec.Meta(pattern=r"\A#[^\r\n]*\Z")]] = []
+
+
+def format_jsonl(sentence: Sentence) -> str:
+    s = sentence
+    columns = (s.forms, s.lemmas, s.upos, s.xpos, s.feats, s.heads, s.deprels, s.deps, s.misc, s.starts, s.ends)
+    record = _Sentence(
+        sent_id=s.id,
+        text=s.text,
+        words=list(map(_Word, range(1, len(s) + 1), *columns)),
+        multiwords=[_Multiword(*token) for token in s.multiwords],
+        empty_nodes=[_EmptyNode(*node) for node in s.empty_nodes],
+        comments=s.comments,
+    )
+    return msgspec.json.encode(record).decode() + "\n"
+
+
+def read_jsonl(lines: Iterable[str], source: str | None = None) -> Iterator[Sentence]:
+    decoder = msgspec.json.Decoder(_Sentence)
+    for number, line in enumerate(lines, 1):
+        if line := line.lstrip(BYTE_ORDER_MARK).strip():
+            try:
+                record = decoder.decode(line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise InputError(f"not a sentence in arcspan's JSON Lines: {error}", source, number) from None
+            if fault := _numbering_fault(record):
+                raise InputError(fault, source, number)
+            _, *columns = map(list, zip(*map(msgspec.structs.astuple, record.words)))
+            sentence = Sentence(*columns)
+            sentence.source, sentence.line, sentence.comments = source, number, record.comments
+            sentence.multiwords = [Token(*msgspec.structs.astuple(token)) for token in record.multiwords]
+            sentence.empty_nodes = [EmptyNode(node.after, node.row) for node in record.empty_nodes]
+            if not record.comments:
+                named = {"sent_id": record.sent_id, "text": record.text}
+                sentence.comments = [f"# {key} = {' '.join(value.split())}" for key, value in named.items() if value]
+            yield sentence
+
+
+def _numbering_fault(record: _Sentence) -> str | None:
+    size, covered = len(record.words), 0
+    for number, word in enumerate(record.words, 1):
+        if word.id != number or (word.head or 0) > size:
+            return f"word {number} of {size} has id {word.id} and head {word.head}"
+    for token in record.multiwords:
+        if not covered < token.first <= token.last <= size:
+            return f"the multiword token {token.first}-{token.last} does not fit the words"
+        covered = token.last
+    return None

@@ -1,0 +1,29 @@
+"""The sentences of one text or file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from arcspan.syntax.conllu import format_sentence
+from arcspan.syntax.sentence import Sentence, Word
+
+
+@dataclass(slots=True, repr=False)
+class Document:
+    sentences: list[Sentence] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def __iter__(self) -> Iterator[Sentence]:
+        return iter(self.sentences)
+
+    def __repr__(self) -> str:
+        return f"<Document of {len(self)} sentences and {sum(map(len, self.sentences))} words>"
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for sentence in self.sentences for word in sentence.words]
+
+    def to_conllu(self, offsets: bool = False) -> str:
+        """The document as CoNLL-U. `offsets` adds `TokenRange=start:end` to MISC."""
+        return "".join([format_sentence(sentence, offsets) for sentence in self.sentences])
