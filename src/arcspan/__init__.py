@@ -7,10 +7,10 @@ from arcspan.errors import ArcspanError, InputError, LimitError, ModelError, Opt
 
 if TYPE_CHECKING:
     from arcspan.chart.decode import decode
+    from arcspan.evaluation import evaluate
     from arcspan.formats import read, write
     from arcspan.grammar.chart import Chart
     from arcspan.grammar.grammar import Grammar
-    from arcspan.evaluation import evaluate
     from arcspan.parser import Parser, load
     from arcspan.syntax.document import Document
     from arcspan.syntax.sentence import Sentence, Word

@@ -21,6 +21,7 @@ FilePath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 BYTE_ORDER_MARK = "\ufeff"
 _COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2")
+_ENCODING_ADVICE = "name its encoding with --encoding, such as cp1252 or utf-16"
 _CHUNK_BYTES = 1 << 16
 
 
@@ -43,12 +44,11 @@ def check_encoding(encoding: str) -> None:
         raise OptionError(f"unknown text encoding {encoding!r}") from None
 
 
-def read_chunks(path: FilePath, encoding: str = "utf-8") -> Iterator[str]:
+def read_chunks(path: FilePath, encoding: str = "utf-8", advice: str = _ENCODING_ADVICE) -> Iterator[str]:
     """A file's text piece by piece, less any byte-order mark. Line ends are kept, and CRLF is never cut."""
     check_encoding(encoding)
     source = source_name(path)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=False)
-    advice = "name its encoding with --encoding, such as cp1252 or utf-16"
     line, at_start, data = 1, True, b"start"
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else xopen(path, "rb", threads=0) as raw:

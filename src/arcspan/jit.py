@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDERING = {"reassoc", "nsz", "nnan"}
 
 
-def _compile(function: Function, **options: object) -> Function:
+def _compile(function: Function, **options: Any) -> Function:
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     except RuntimeError:  # No folder is writable, so compile on every run.

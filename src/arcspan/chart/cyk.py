@@ -179,13 +179,9 @@ def _fill_column(
                 if cycles[symbol, 1] > closed_until:
                     symbol, closed_until = _signed(cycles[symbol, 0]), _signed(cycles[symbol, 1])
                     if semiring == BEST:
-                        _relax(
-                            symbol, closed_until, start, end, trigger_starts, steps, weights, totals, sources
-                        )
+                        _relax(symbol, closed_until, start, end, trigger_starts, steps, weights, totals, sources)
                     else:
-                        _sum_chains(
-                            symbol, closed_until, _signed(cycles[symbol, 2]), closures, modulus, totals
-                        )
+                        _sum_chains(symbol, closed_until, _signed(cycles[symbol, 2]), closures, modulus, totals)
                     for member in range(symbol, closed_until):
                         present[member >> 5] |= 1 << (member & 31)
                     continue

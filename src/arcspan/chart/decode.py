@@ -8,12 +8,10 @@ from numpy.typing import ArrayLike
 from arcspan.chart import eisner, inside_outside, viterbi
 from arcspan.chart.forest import Forest, Indices, Scores
 from arcspan.chart.parts import PART_ROLES, heads_of
-from arcspan.chart.projective import DEPENDENT, HEAD, ORDERS, projective_forest
+from arcspan.chart.projective import ORDERS, projective_forest
 from arcspan.errors import InputError, LimitError
 
 MAX_EDGES = 20_000_000
-
-_ROLES = {"arc": (HEAD, DEPENDENT), **PART_ROLES}
 
 
 class Trees:
@@ -35,7 +33,7 @@ class Trees:
         forest, parts = built
         scores = np.zeros(len(parts))
         for kind, table in self._tables.items():
-            scores += table[tuple(parts[:, role] for role in _ROLES[kind])]
+            scores += table[tuple(parts[:, role] for role in PART_ROLES[kind])]
         return forest, parts, scores
 
     def best(self) -> list[int]:
@@ -62,7 +60,7 @@ class Trees:
         forest, parts, scores = self._scored_forest
         table = np.zeros_like(self._tables[kind])
         _, of_part = inside_outside.marginals(forest, scores)
-        np.add.at(table, tuple(parts[:, role] for role in _ROLES[kind]), of_part)
+        np.add.at(table, tuple(parts[:, role] for role in PART_ROLES[kind]), of_part)
         return table
 
 
@@ -79,14 +77,14 @@ def decode(
     The root is 0, a first child has s = h, the root's children have g = 0, and -inf forbids a part.
     """
     tables: dict[str, Scores] = {}
-    for kind, scores in zip(_ROLES, (arc, sibling, grandparent, grand_sibling)):
+    for kind, scores in zip(PART_ROLES, (arc, sibling, grandparent, grand_sibling)):
         if scores is None and kind != "arc":
             continue
         try:
             table = tables[kind] = np.array(scores, np.float64, order="C", ndmin=1)
         except (TypeError, ValueError) as error:
             raise InputError(f"{kind} is not an array of numbers: {error}") from None
-        size, axes = len(tables["arc"]), len(_ROLES[kind])
+        size, axes = len(tables["arc"]), len(PART_ROLES[kind])
         if size < 2 or table.shape != (size,) * axes:
             raise InputError(f"{kind} needs {axes} axes of n + 1, for the root and n ≥ 1 words, not {table.shape}")
         if not (table < np.inf).all():

@@ -6,13 +6,19 @@ from arcspan.chart.forest import Flags, Indices
 from arcspan.chart.projective import DEPENDENT, GRANDPARENT, HEAD, ORDERS, SENTENCE, SIBLING
 from arcspan.jit import kernel
 
-# The roles of each kind of part. An order's score sums every kind that its own parts contain.
 PART_ROLES = {
+    "arc": (HEAD, DEPENDENT),
     "sibling": (HEAD, SIBLING, DEPENDENT),
     "grandparent": (GRANDPARENT, HEAD, DEPENDENT),
     "grand_sibling": (GRANDPARENT, HEAD, SIBLING, DEPENDENT),
 }
-PART_KINDS = {"o1": (), "o2sib": ("sibling",), "o2g": ("grandparent",), "o3g": tuple(PART_ROLES)}
+# The kinds that each order's parts contain, besides the arc. The last is the order's own.
+PART_KINDS = {
+    "o1": (),
+    "o2sib": ("sibling",),
+    "o2g": ("grandparent",),
+    "o3g": ("sibling", "grandparent", "grand_sibling"),
+}
 
 _ROLE_COLUMNS = {kind: np.array(roles) for kind, roles in PART_ROLES.items()}
 
@@ -22,6 +28,28 @@ def distinct_parts(parts: Indices, kind: str, size: int) -> tuple[Indices, Indic
     and which of them each of `parts` contains.
     """
     return _distinct(parts, _ROLE_COLUMNS[kind], size)
+
+
+def all_parts(allowed: Flags, order: str) -> Indices:
+    """Every part whose arcs are all allowed, whether or not a projective tree holds it."""
+    siblings, grandparents = ORDERS[order]
+    sentences, heads, words = allowed.nonzero()
+    parts = np.stack([sentences, np.zeros_like(heads), heads, heads, words], axis=1).astype(np.int32)
+    places = np.arange(allowed.shape[1])
+    if siblings:
+        between = (places > np.minimum(heads, words)[:, None]) & (places < np.maximum(heads, words)[:, None])
+        rows, chosen = ((allowed[sentences, heads] & between) | (places == heads[:, None])).nonzero()
+        parts = parts[rows]
+        parts[:, SIBLING] = chosen
+    if grandparents:
+        above = allowed[parts[:, SENTENCE], :, parts[:, HEAD]]
+        above[:, 0] |= parts[:, HEAD] == 0
+        rows, chosen = (
+            above & (places != parts[:, DEPENDENT, None]) & ((places != parts[:, SIBLING, None]) | (places == 0))
+        ).nonzero()
+        parts = parts[rows]
+        parts[:, GRANDPARENT] = chosen
+    return parts
 
 
 def heads_of(parts: Indices, shape: tuple[int, ...]) -> Indices:
@@ -49,7 +77,7 @@ def _distinct(parts: Indices, roles: Indices, size: int) -> tuple[Indices, Indic
         key = np.int64(parts[part, SENTENCE])
         for role in roles:
             key = key * size + parts[part, role]
-        slot = (key * 0x1E3779B97F4A7C15 >> 32) & mask
+        slot = np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
         while slots[slot] and keys[slots[slot] - 1] != key:
             slot = (slot + 1) & mask
         if not slots[slot]:

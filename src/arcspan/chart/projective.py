@@ -15,6 +15,9 @@ item has a derivation does not depend on g, so a small table answers that first.
 expanded from the goal down, and none is made that is not in some tree.
 """
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,6 +32,7 @@ SENTENCE, GRANDPARENT, HEAD, SIBLING, DEPENDENT = range(5)
 
 _COMPLETE, _INCOMPLETE, _BOX = range(3)
 _KIND, _PARENT, _WORD, _END, _NEXT = range(5)  # The columns of an item that waits to be expanded.
+_wide = cast(Callable[[int], int], np.int64)  # One type for all integers, so each inner kernel compiles once.
 
 
 def projective_forest(
@@ -94,7 +98,14 @@ def _mark_derivable(allowed: Flags, last: int, single_root: bool, derivable: Fla
 
 @inner_kernel
 def _item(
-    ids: Indices, contexts: Indices, items: Indices, agenda: Indices, kind: int, parent: int, word: int, end: int
+    ids: Indices,
+    contexts: Indices,
+    items: Indices,
+    agenda: Indices,
+    kind: int,
+    parent: int,
+    word: int,
+    end: int,
 ) -> int:
     """An item's number. A new one joins the agenda, whose last cell counts the items."""
     if word == end:
@@ -104,7 +115,12 @@ def _item(
         item = ids[context, kind, end] = agenda[-1]
         agenda[-1] += 1
         rank = 3 * abs(end - word) + 2 - kind  # An item ranks above all that it is made of.
-        items[item, _KIND], items[item, _PARENT], items[item, _WORD], items[item, _END] = kind, parent, word, end
+        items[item, _KIND], items[item, _PARENT], items[item, _WORD], items[item, _END] = (
+            kind,
+            parent,
+            word,
+            end,
+        )
         items[item, _NEXT], agenda[rank] = agenda[rank], item
     return int(ids[context, kind, end])
 
@@ -131,7 +147,7 @@ def _expand(
     agenda[-1] = 1
     edge_count = part_count = 0
     for sentence in range(len(lengths)):
-        last = np.int64(lengths[sentence])
+        last = _wide(lengths[sentence])
         _mark_derivable(allowed[sentence], last, single_root, derivable, known)
         # Items are indexed by context and end. A context is a word, or with grandparents an arc.
         context_count = last + 1
@@ -144,22 +160,27 @@ def _expand(
         if context_count * last > 8 * max(capacity, 256):
             return -1, 0, 0
         ids = np.zeros((context_count, 3, last + 1), np.int32)
-        root = np.int64(0)
-        goals[sentence] = _item(ids, contexts, items, agenda, np.int64(_COMPLETE), root, root, last)
+        root = _wide(0)
+        goals[sentence] = _item(ids, contexts, items, agenda, _wide(_COMPLETE), root, root, last)
 
         for rank in range(3 * last + 2, 2, -1):
             item, agenda[rank] = agenda[rank], 0
             while item:
                 if max(edge_count, agenda[-1]) > capacity:
                     return -1, 0, 0
-                kind, parent = items[item, _KIND], np.int64(items[item, _PARENT])
-                word, end = np.int64(items[item, _WORD]), np.int64(items[item, _END])
+                kind, parent = items[item, _KIND], _wide(items[item, _PARENT])
+                word, end = _wide(items[item, _WORD]), _wide(items[item, _END])
                 step = 1 if word < end else -1
                 part = -1
                 for at in range(word, word + step if single_root and not word and kind else end, step):
                     # An edge joins the item (left_kind, parent, word, left_end) and another, of right_word.
-                    left_kind, left_end = np.int64(_COMPLETE), at
-                    right_kind, right_parent, right_word, right_end = np.int64(_COMPLETE), word, end, at + step
+                    left_kind, left_end = _wide(_COMPLETE), at
+                    right_kind, right_parent, right_word, right_end = (
+                        _wide(_COMPLETE),
+                        word,
+                        end,
+                        at + step,
+                    )
                     if kind == _COMPLETE:
                         if not (incomplete[word, at + step] and complete[at + step, end]):
                             continue
@@ -175,13 +196,18 @@ def _expand(
                     if kind == _INCOMPLETE and (siblings or part < 0):
                         part = part_count
                         part_count += 1
-                        parts[part, SENTENCE], parts[part, GRANDPARENT] = sentence, parent if grandparents else 0
+                        parts[part, SENTENCE], parts[part, GRANDPARENT] = (
+                            sentence,
+                            parent if grandparents else 0,
+                        )
                         parts[part, HEAD], parts[part, DEPENDENT] = word, end
                         parts[part, SIBLING] = at if siblings else word
                     edge_count += 1
                     edge = len(edges) - edge_count
                     edges[edge, 0], edges[edge, 3] = item, part
                     edges[edge, 1] = _item(ids, contexts, items, agenda, left_kind, parent, word, left_end)
-                    edges[edge, 2] = _item(ids, contexts, items, agenda, right_kind, right_parent, right_word, right_end)
+                    edges[edge, 2] = _item(
+                        ids, contexts, items, agenda, right_kind, right_parent, right_word, right_end
+                    )
                 item = items[item, _NEXT]
     return (edge_count, part_count, int(agenda[-1])) if max(edge_count, agenda[-1]) <= capacity else (-1, 0, 0)

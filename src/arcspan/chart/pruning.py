@@ -11,10 +11,18 @@ from arcspan.jit import kernel
 
 @kernel
 def likely_arcs(
-    scores: NDArray[np.floating], lengths: Indices, tree: Indices, temperature: float, threshold: float, most: int
+    scores: NDArray[np.floating],
+    lengths: Indices,
+    tree: Indices,
+    temperature: float,
+    threshold: float,
+    most: int,
+    independent: bool,
 ) -> Flags:
     """`allowed[sentence, head, dependent]`: the arcs of `tree`, so that a tree always survives, and of each
-    word's `most` best heads those whose probability, a softmax at `temperature`, reaches `threshold`.
+    word's `most` best heads those whose probability reaches `threshold`.
+
+    That is a softmax over a word's heads at `temperature` or, if arcs are `independent`, each one's sigmoid.
     """
     allowed = np.zeros(scores.shape, np.bool_)
     weights = np.empty(scores.shape[1])
@@ -29,7 +37,7 @@ def likely_arcs(
             for head in range(size):
                 if weights[head] > top - 12.0:  # Smaller terms do not matter to a threshold.
                     total += math.exp(weights[head] - top)
-            floor = top + math.log(threshold * total)
+            floor = math.log(threshold / (1 - threshold)) if independent else top + math.log(threshold * total)
             for _ in range(min(most, size)):
                 best = 0
                 for head in range(1, size):

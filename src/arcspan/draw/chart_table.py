@@ -52,9 +52,7 @@ class ChartTable(NamedTuple):
         if any(entry.log_prob is not None for entry in entries):
             notes.append("Each probability is that of the best subtree.")
         if any(points for entry in entries for _, points in entry.analyses):
-            notes.append(
-                f"A {markup.subscript(2)} B: A ends and B begins after word 2. The best comes first."
-            )
+            notes.append(f"A {markup.subscript(2)} B: A ends and B begins after word 2. The best comes first.")
         for number, (lhs, rhs, log_prob) in self.rules.items():
             rule = markup.text(f"{lhs} → {' '.join(rhs) or 'ε'}")
             notes.append(f"p{markup.subscript(number)} = {plain_probability(log_prob)}: {rule}")
@@ -66,13 +64,9 @@ def _entry_lines(markup: Markup, entry: Entry) -> list[str]:
     if entry.log_prob is not None:
         lines = [f"{lines[0]} {plain_probability(entry.log_prob, 3)}", f" ln {entry.log_prob:.3f}"]
     for first in range(0, len(entry.factors), _FACTORS_A_LINE):
-        lines.append(
-            " " + "".join(f"p{markup.subscript(n)}" for n in entry.factors[first:][:_FACTORS_A_LINE])
-        )
+        lines.append(" " + "".join(f"p{markup.subscript(n)}" for n in entry.factors[first:][:_FACTORS_A_LINE]))
     for names, points in entry.analyses:
-        rest = "".join(
-            f" {markup.subscript(point)} {markup.text(name)}" for point, name in zip(points, names[1:])
-        )
+        rest = "".join(f" {markup.subscript(point)} {markup.text(name)}" for point, name in zip(points, names[1:]))
         lines.append(markup.text(f" → {names[0]}") + rest)
     return lines + [markup.text(" → …")] * entry.has_more
 

@@ -1,7 +1,7 @@
 """Reading and writing files of sentences."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from arcspan.errors import OptionError
@@ -58,7 +58,11 @@ def write(sentences: Iterable[Sentence], path: FilePath, format: str | None = No
     """Write a document or any stream of sentences. An existing file is replaced only when all went well."""
     format = format or tree_format_of(path)
     check_format(format, OUTPUT_FORMATS)
-    formatters = {"conllu": partial(format_sentence, offsets=offsets), "jsonl": format_jsonl, "tokens": format_tokens}
+    formatters: dict[str, Callable[[Sentence], str]] = {
+        "conllu": partial(format_sentence, offsets=offsets),
+        "jsonl": format_jsonl,
+        "tokens": format_tokens,
+    }
     with open_output(path) as stream:
         for number, sentence in enumerate(sentences):
             text = format_text(sentence, number == 0) if format == "text" else formatters[format](sentence)

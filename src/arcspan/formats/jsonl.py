@@ -1,7 +1,7 @@
 """JSON Lines: one sentence a line, with everything that CoNLL-U holds and the offsets."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -52,7 +52,19 @@ class _Sentence(msgspec.Struct, kw_only=True):
 
 def format_jsonl(sentence: Sentence) -> str:
     s = sentence
-    columns = (s.forms, s.lemmas, s.upos, s.xpos, s.feats, s.heads, s.deprels, s.deps, s.misc, s.starts, s.ends)
+    columns = (
+        s.forms,
+        s.lemmas,
+        s.upos,
+        s.xpos,
+        s.feats,
+        s.heads,
+        s.deprels,
+        s.deps,
+        s.misc,
+        s.starts,
+        s.ends,
+    )
     record = _Sentence(
         sent_id=s.id,
         text=s.text,
@@ -74,8 +86,8 @@ def read_jsonl(lines: Iterable[str], source: str | None = None) -> Iterator[Sent
                 raise InputError(f"not a sentence in arcspan's JSON Lines: {error}", source, number) from None
             if fault := _numbering_fault(record):
                 raise InputError(fault, source, number)
-            _, *columns = map(list, zip(*map(msgspec.structs.astuple, record.words)))
-            sentence = Sentence(*columns)
+            columns: list[Any] = list(map(list, zip(*map(msgspec.structs.astuple, record.words))))
+            sentence = Sentence(*columns[1:])
             sentence.source, sentence.line, sentence.comments = source, number, record.comments
             sentence.multiwords = [Token(*msgspec.structs.astuple(token)) for token in record.multiwords]
             sentence.empty_nodes = [EmptyNode(node.after, node.row) for node in record.empty_nodes]

@@ -80,9 +80,7 @@ class BinaryGrammar:
     def pair_rules(self) -> list[int]:
         """The rules whose two children can both cover words."""
         nonempty = self.nonempty
-        return [
-            number for number, rule in enumerate(self.rules) if rule[1] in nonempty and rule[2] in nonempty
-        ]
+        return [number for number, rule in enumerate(self.rules) if rule[1] in nonempty and rule[2] in nonempty]
 
     def empty_rules(self) -> dict[int, list[int]]:
         """For each nullable symbol, the rules by which it derives the empty string."""

@@ -76,9 +76,7 @@ class Chart:
             return self._compiled.vocabulary.explain(self.words, unknown)
         return explain_fragments(self.grammar.start, self.words, self._labels)
 
-    def draw(
-        self, style: Style = "text", *, blank: bool = False, factors: bool = True, splits: bool = True
-    ) -> str:
+    def draw(self, style: Style = "text", *, blank: bool = False, factors: bool = True, splits: bool = True) -> str:
         """The chart as "text", "html" or "latex". A blank chart has only the words, for an exercise."""
         if len(self.words) > MAX_DRAWN_WORDS:
             raise LimitError(f"a chart is drawn for at most {MAX_DRAWN_WORDS} words, not {len(self.words):,}")
@@ -105,9 +103,7 @@ class Chart:
         ]
         if [len(names) for names, _ in analyses] == [1] and tree.children == self.words[item[1] : item[2]]:
             analyses = []  # The word is right below.
-        return Entry(
-            tree.label, tree.log_prob, numbers, analyses[:_MOST_ANALYSES], len(analyses) > _MOST_ANALYSES
-        )
+        return Entry(tree.label, tree.log_prob, numbers, analyses[:_MOST_ANALYSES], len(analyses) > _MOST_ANALYSES)
 
     def _labels(self, start: int, end: int) -> list[str]:
         labels = self._compiled.binary.labels

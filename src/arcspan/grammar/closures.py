@@ -75,9 +75,7 @@ def _start_values(grammar: BinaryGrammar, one: float) -> list[float]:
     return [one] + [-math.inf] * (len(grammar.labels) - 1)
 
 
-def _empty_groups(
-    grammar: BinaryGrammar, weights: Sequence[float]
-) -> Iterator[tuple[list[int], bool, _Rules]]:
+def _empty_groups(grammar: BinaryGrammar, weights: Sequence[float]) -> Iterator[tuple[list[int], bool, _Rules]]:
     """The nullable symbols from the bottom up, a cycle at a time, with their rules."""
     rules = {
         symbol: [(*grammar.rules[number][:3], weights[number]) for number in numbers]

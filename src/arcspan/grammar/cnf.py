@@ -96,9 +96,7 @@ def _fold_links(
             entering = expansions[group.start : group.stop]
             for row, parent in enumerate(group):
                 expansions[parent] = {}
-                for own, weight in zip(
-                    entering, chains[number][row].tolist() if chains else [0.0] * len(group)
-                ):
+                for own, weight in zip(entering, chains[number][row].tolist() if chains else [0.0] * len(group)):
                     _add(expansions[parent], own, weight)
         symbol = group.stop
     return expansions
@@ -123,9 +121,7 @@ def _dead_ends(rules: list[Rule], start: str, name: str, probabilistic: bool) ->
         return [] if rules else [Rule(start, (name, name)), Rule(name, (name, name))]
     if max(sums.values()) > 1 + SUM_TOLERANCE:
         raise InputError("sums just above 1 grow too large in the normal form; --normalise mends that")
-    rests = [
-        Rule(lhs, (name, name), 1 - total) for lhs, total in sums.items() if total < 1 - SUM_TOLERANCE / 2
-    ]
+    rests = [Rule(lhs, (name, name), 1 - total) for lhs, total in sums.items() if total < 1 - SUM_TOLERANCE / 2]
     return [*rests, Rule(name, (name, name), 1.0)] if rests else []
 
 

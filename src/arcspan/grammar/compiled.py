@@ -49,17 +49,13 @@ class CompiledGrammar:
         pair_ranges, pair_slots, slots, pairs = _index_pairs(binary, self.table[paired])
         self._first_word = symbol_count + len(pair_slots)
 
-        triggers = np.concatenate(
-            [links[:, 1], symbol_count + pairs, self._first_word + np.array(words, np.int64)]
-        )
+        triggers = np.concatenate([links[:, 1], symbol_count + pairs, self._first_word + np.array(words, np.int64)])
         order = np.argsort(triggers, kind="stable")
         step_rules = np.concatenate([links[:, 3], paired, np.array(lexical, np.int64)])
         others = (0, len(order) - len(links))
         steps = np.column_stack([self.table[step_rules, 0], step_rules, np.pad(links[:, 4], others)])[order]
         self._step_empties = np.pad(links[:, 2], others, constant_values=NOTHING)[order]
-        trigger_starts = np.searchsorted(
-            triggers[order], range(self._first_word + len(self.word_numbers) + 1)
-        )
+        trigger_starts = np.searchsorted(triggers[order], range(self._first_word + len(self.word_numbers) + 1))
 
         cycles, offset = np.zeros((symbol_count, 3)), 0
         for cycle in binary.cycles:
@@ -97,9 +93,7 @@ class CompiledGrammar:
         rivals = Counter(rule.lhs for rule in self.user_rules if rule.probability)
         return self._by_binary_rule(
             [
-                -1.0
-                if rule.probability is None
-                else min(rule.log_prob, -_LEAST_COST * (rivals[rule.lhs] > 1))
+                -1.0 if rule.probability is None else min(rule.log_prob, -_LEAST_COST * (rivals[rule.lhs] > 1))
                 for rule in self.user_rules
             ]
         )

@@ -37,9 +37,7 @@ class Generator:
                 return derived_tree(derivation)
         raise LimitError(f"{_ATTEMPTS:,} tries gave no sentence of at most {max_words:,} words")
 
-    def _derivation(
-        self, chance: random.Random, max_words: int, free_choices: int | None
-    ) -> list[Rule] | None:
+    def _derivation(self, chance: random.Random, max_words: int, free_choices: int | None) -> list[Rule] | None:
         derivation: list[Rule] = []
         pending, word_count = [self._start], 0
         while pending:

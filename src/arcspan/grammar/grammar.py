@@ -44,9 +44,7 @@ class Grammar:
     @classmethod
     def load(cls, path: FilePath, *, normalise: bool = False, encoding: str = "utf-8") -> "Grammar":
         source = source_name(path)
-        return cls._from_reading(
-            read_rules(split_lines(read_chunks(path, encoding)), source), source, normalise
-        )
+        return cls._from_reading(read_rules(split_lines(read_chunks(path, encoding)), source), source, normalise)
 
     @classmethod
     def _from_reading(cls, text: GrammarText, source: str | None, normalise: bool) -> "Grammar":
@@ -98,8 +96,7 @@ class Grammar:
         self.require_probabilities()
         nodes = (Tree.from_text(tree) if isinstance(tree, str) else tree).subtrees()
         used = (
-            (node.label, tuple(Terminal(c) if isinstance(c, str) else c.label for c in node.children))
-            for node in nodes
+            (node.label, tuple(Terminal(c) if isinstance(c, str) else c.label for c in node.children)) for node in nodes
         )
         return math.fsum(self._log_probs.get(rule, -math.inf) for rule in used)
 
@@ -109,9 +106,7 @@ class Grammar:
 
     def generate_tree(self, seed: int | random.Random | None = None, max_words: int = 100) -> Tree:
         """A random tree, drawn by the rules' probabilities from those of at most `max_words` words."""
-        return self._generator.tree(
-            seed if isinstance(seed, random.Random) else random.Random(seed), max_words
-        )
+        return self._generator.tree(seed if isinstance(seed, random.Random) else random.Random(seed), max_words)
 
     def to_cnf(self) -> "Grammar":
         """A grammar in Chomsky normal form with the same sentences, each as probable as before."""

@@ -76,7 +76,10 @@ def _check_same_text(gold: Corpus, system: Corpus) -> None:
     if not gold.sentences or not system.sentences:
         raise InputError(f"the {'system' if gold.sentences else 'gold'} file has no sentences")
     if gold.text != system.text:
-        at = next((at for at, (a, b) in enumerate(zip(gold.text, system.text)) if a != b), min(len(gold.text), len(system.text)))
+        at = next(
+            (at for at, (a, b) in enumerate(zip(gold.text, system.text)) if a != b),
+            min(len(gold.text), len(system.text)),
+        )
         ours, theirs = (repr(corpus.text[at : at + 20]) if corpus.text[at:] else "its end" for corpus in (system, gold))
         place = gold.sentence_at(at)
         where = f" ({place.source}, line {place.line})" if place.source else ""
@@ -114,7 +117,9 @@ def _common_subsequence(gold: Corpus, system: Corpus, gold_words: range, system_
     longest = [[0] * (len(theirs) + 1) for _ in range(len(ours) + 1)]
     for i in reversed(range(len(ours))):
         for j in reversed(range(len(theirs))):
-            longest[i][j] = 1 + longest[i + 1][j + 1] if ours[i] == theirs[j] else max(longest[i + 1][j], longest[i][j + 1])
+            longest[i][j] = (
+                1 + longest[i + 1][j + 1] if ours[i] == theirs[j] else max(longest[i + 1][j], longest[i][j + 1])
+            )
     pairs = []
     i = j = 0
     while i < len(ours) and j < len(theirs):

@@ -45,12 +45,18 @@ class _Columns:
     """A corpus's values as the metrics compare them, with heads and children named by their gold words."""
 
     def __init__(self, corpus: Corpus, as_gold: dict[int, int], ignored_tags: Collection[str]) -> None:
-        self.upos, self.xpos, self.lemmas = corpus.column("upos"), corpus.column("xpos"), corpus.column("lemmas")
+        self.upos, self.xpos, self.lemmas = (
+            corpus.column("upos"),
+            corpus.column("xpos"),
+            corpus.column("lemmas"),
+        )
         self.feats = list(map(cache(_universal_features), corpus.column("feats")))
         self.labels = [label.partition(":")[0] for label in corpus.column("deprels")]
         self.heads = [head if head < 0 else as_gold.get(head, _UNALIGNED) for head in corpus.heads]
         self.is_content = [label in _CONTENT_LABELS for label in self.labels]
-        self.is_scored = [upos not in ignored_tags and xpos not in ignored_tags for upos, xpos in zip(self.upos, self.xpos)]
+        self.is_scored = [
+            upos not in ignored_tags and xpos not in ignored_tags for upos, xpos in zip(self.upos, self.xpos)
+        ]
         self.function_words: dict[int, list[tuple[int, str, str, str]]] = {}
         for word, (head, label) in enumerate(zip(corpus.heads, self.labels)):
             if label in _FUNCTION_LABELS:
@@ -67,7 +73,9 @@ def _span_counts(gold: list[Span], system: list[Span]) -> Counts:
 
 
 def count_matches(
-    gold_sentences: Iterable[Sentence], system_sentences: Iterable[Sentence], ignored_tags: Collection[str] = ()
+    gold_sentences: Iterable[Sentence],
+    system_sentences: Iterable[Sentence],
+    ignored_tags: Collection[str] = (),
 ) -> dict[str, Counts]:
     """Words whose gold UPOS or XPOS is in `ignored_tags`, or whose gold head is unknown, leave UAS, LAS and CM."""
     gold_corpus, system_corpus = Corpus(gold_sentences), Corpus(system_sentences)

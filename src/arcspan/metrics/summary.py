@@ -8,7 +8,16 @@ from arcspan.syntax.sentence import BLANK, Sentence
 
 def summarise(sentences: Iterable[Sentence]) -> dict[str, int]:
     sizes = dict.fromkeys(
-        ("sentences", "words", "multiword tokens", "empty nodes", "longest sentence", "trees", "non-projective trees"), 0
+        (
+            "sentences",
+            "words",
+            "multiword tokens",
+            "empty nodes",
+            "longest sentence",
+            "trees",
+            "non-projective trees",
+        ),
+        0,
     )
     values: dict[str, set[str]] = {name: set() for name in ("forms", "lemmas", "upos", "xpos", "feats", "deprels")}
     for sentence in sentences:
@@ -24,4 +33,6 @@ def summarise(sentences: Iterable[Sentence]) -> dict[str, int]:
             sizes["non-projective trees"] += bool(crossing_words(heads))
         for name, seen in values.items():
             seen.update(getattr(sentence, name))
-    return sizes | {f"distinct {name}": len(seen if name == "forms" else seen - {BLANK}) for name, seen in values.items()}
+    return sizes | {
+        f"distinct {name}": len(seen if name == "forms" else seen - {BLANK}) for name, seen in values.items()
+    }

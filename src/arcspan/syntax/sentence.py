@@ -66,11 +66,22 @@ class Sentence:
         blank = [BLANK] * len(forms)
         unknown: list[int | None] = [None] * len(forms)
         return cls(
-            forms, blank, blank[:], blank[:], blank[:], unknown, blank[:], blank[:], blank[:], unknown[:], unknown[:]
+            forms,
+            blank,
+            blank[:],
+            blank[:],
+            blank[:],
+            unknown,
+            blank[:],
+            blank[:],
+            blank[:],
+            unknown[:],
+            unknown[:],
         )
 
     def copy(self) -> Sentence:
-        return Sentence(*map(list.copy, _lists_of(self)), self.source, self.line)  # type: ignore[call-arg]
+        values: list[Any] = [*map(list.copy, _lists_of(self)), self.source, self.line]
+        return Sentence(*values)
 
     def __len__(self) -> int:
         return len(self.forms)

@@ -142,9 +142,7 @@ class Tree:
         return f"Tree.from_text({str(self)!r})"
 
 
-def _assemble(
-    outline: list[Any], arrange: Callable[[str, list[Tree | str]], list[Tree | str]] | None = None
-) -> Tree:
+def _assemble(outline: list[Any], arrange: Callable[[str, list[Tree | str]], list[Tree | str]] | None = None) -> Tree:
     """The tree of an outline, built from the leaves up. `arrange` may change each node's children."""
     built: list[Any] = []
     for entry in reversed(outline):

@@ -1,0 +1,102 @@
+"""A model file is one zip: a JSON manifest, NumPy arrays and ONNX graphs. Reading one runs no code."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from arcspan.errors import ModelError
+from arcspan.files import FilePath, describe, open_output, source_name
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 4 << 30
+BUNDLED = Path(str(resources.files("arcspan") / "models" / "en.arcspan"))
+
+_MANIFEST = "manifest.json"
+_Spec = TypeVar("_Spec")
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+class _Manifest(_Versioned):
+    about: dict[str, Any]
+    stages: dict[str, msgspec.Raw]
+
+
+@dataclass
+class ModelFile:
+    about: dict[str, Any]  # How it was trained, and its dev scores.
+    stages: dict[str, msgspec.Raw]  # Each stage's settings, as JSON.
+    arrays: dict[str, NDArray[Any]]
+    graphs: dict[str, bytes]
+    source: str | None = field(default=None)
+
+    def spec(self, stage: str, kind: type[_Spec]) -> _Spec:
+        return msgspec.json.decode(self.stages[stage], type=kind)
+
+    def save(self, path: FilePath) -> None:
+        """Equal models give equal bytes."""
+        members = {_MANIFEST: msgspec.json.encode(_Manifest(FORMAT_VERSION, self.about, self.stages))}
+        for name, array in self.arrays.items():
+            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+            members[f"{name}.npy"] = buffer.getvalue()
+        members |= {f"{name}.onnx": graph for name, graph in self.graphs.items()}
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name, data in members.items():
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+        with open_output(path) as stream:
+            stream.write(packed.getbuffer())
+
+    @classmethod
+    def read(cls, path: FilePath) -> "ModelFile":
+        source, place = source_name(path), ""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                    raise ModelError(f"the model unpacks to over {MAX_UNPACKED_BYTES >> 30} GB", source)
+                place = _MANIFEST
+                described = archive.read(_MANIFEST)
+                version = msgspec.json.decode(described, type=_Versioned).format_version
+                if version != FORMAT_VERSION:
+                    cause = f"the model has format {version} and this arcspan reads {FORMAT_VERSION}; upgrade arcspan"
+                    raise ModelError(cause, source)
+                manifest = msgspec.json.decode(described, type=_Manifest)
+                model = cls(
+                    manifest.about,
+                    {name: raw.copy() for name, raw in manifest.stages.items()},
+                    {},
+                    {},
+                    source,
+                )
+                for place in archive.namelist():
+                    name, _, suffix = place.rpartition(".")
+                    if suffix == "npy":
+                        model.arrays[name] = np.lib.format.read_array(
+                            io.BytesIO(archive.read(place)), allow_pickle=False
+                        )
+                    elif suffix == "onnx":
+                        model.graphs[name] = archive.read(place)
+                return model
+        except (
+            OSError,
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            KeyError,
+            ValueError,
+            RuntimeError,
+            MemoryError,
+        ) as error:
+            if place:
+                raise ModelError(f"the model is damaged at {place}: {describe(error)}", source) from None
+            cause = "cannot be read" if isinstance(error, OSError) else "not an arcspan model, or cut short"
+            raise ModelError(f"{cause}: {describe(error)}", source) from None

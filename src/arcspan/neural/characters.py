@@ -1,0 +1,50 @@
+"""Text as integers that kernels can read: each character's class, above its folded code point."""
+
+import re
+import sys
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arcspan.syntax.spacing import SPACES
+
+Characters = NDArray[np.int32]
+Hashes = NDArray[np.int64]
+
+SPACE, LOWER, UPPER, UNCASED, DIGIT, PUNCTUATION, SYMBOL = range(1, 8)
+CLASS_SHIFT = 21
+CODE_MASK = (1 << CLASS_SHIFT) - 1
+HASH_MULTIPLIER = np.uint64(0x2545F4914F6CDD1D)  # Hashing is unsigned: in numba, signed overflow is undefined.
+
+_CLASSES = {"Ll": LOWER, "Lu": UPPER, "Lt": UPPER, "L": UNCASED, "M": UNCASED, "N": DIGIT, "P": PUNCTUATION}
+_PLAIN_QUOTES = str.maketrans("‘’‚ʼ´“”„", "'''''\"\"\"")
+_IS_SPACE = re.compile(f"[{SPACES}]").match
+_TABLE = np.zeros(sys.maxunicode + 1, np.int32)  # Filled as characters are met.
+
+
+def fold(text: str) -> str:
+    """The spelling under which words are looked up: lower case, composed, with plain quotes."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower()).translate(_PLAIN_QUOTES)
+
+
+def _describe(character: str) -> int:
+    if _IS_SPACE(character):
+        return SPACE << CLASS_SHIFT | ord(" ")
+    category = unicodedata.category(character)
+    kind = _CLASSES.get(category) or _CLASSES.get(category[0], SYMBOL)
+    plain = unicodedata.normalize("NFKC", fold(character))
+    if category == "Nd":
+        plain = "0"
+    return kind << CLASS_SHIFT | ord(plain if len(plain) == 1 else character)
+
+
+def encode(text: str) -> Characters:
+    """One integer for each code point. Case, digits, spaces and quotes are folded; the class keeps the case."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
+    characters = _TABLE.take(codes)
+    if np.count_nonzero(characters) < len(characters):
+        for code in np.unique(codes[characters == 0]).tolist():
+            _TABLE[code] = _describe(chr(code))
+        characters = _TABLE.take(codes)
+    return characters

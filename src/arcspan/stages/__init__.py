@@ -1,0 +1,1 @@
+"""The steps from text to trees. Each says what it needs and what it fills."""
