@@ -33,9 +33,7 @@ _STYLES: dict[str, Style] = {".html": "html", ".htm": "html", ".tex": "latex"}
 _log = logging.getLogger("arcspan")
 
 _grammar = click.argument("grammar_path", metavar="GRAMMAR")
-_output = click.option(
-    "-o", "--output", default=STANDARD_STREAM, metavar="FILE", help="Default: standard output."
-)
+_output = click.option("-o", "--output", default=STANDARD_STREAM, metavar="FILE", help="Default: standard output.")
 _encoding = click.option("--encoding", default="utf-8", metavar="NAME", help="Of the input. Default: UTF-8.")
 _normalise = click.option(
     "--normalise", "--normalize", is_flag=True, help="Scale each category's probabilities to sum to 1."
@@ -68,9 +66,7 @@ def command() -> None:
     metavar="K",
     help=f"List the K best trees. Default for --show all: {_DEFAULT_TREES}.",
 )
-@click.option(
-    "--to", "style", type=click.Choice(["text", "html", "latex"]), help="The chart's form. Default: by -o."
-)
+@click.option("--to", "style", type=click.Choice(["text", "html", "latex"]), help="The chart's form. Default: by -o.")
 @click.option("--blank", is_flag=True, help="Leave the chart's cells empty, for an exercise.")
 @click.option("--no-factors", is_flag=True, help="Leave the factors out of the chart.")
 @click.option("--no-splits", is_flag=True, help="Leave the split points out of the chart.")

@@ -1,0 +1,39 @@
+"""`arcspan evaluate`."""
+
+import gc
+import json
+import re
+
+import click
+
+from arcspan.cli import options
+from arcspan.evaluation import evaluation_counts
+
+
+@click.command("evaluate")
+@click.argument("gold")
+@click.argument("system")
+@click.option("--json", "as_json", is_flag=True, help="Print the F1 scores as one flat JSON object.")
+@click.option("--no-punct", is_flag=True, help="Leave punctuation out of UAS, LAS and CM.")
+@click.option(
+    "--punct-tags",
+    metavar="TAGS",
+    help="The gold UPOS or XPOS tags to leave out, parted by spaces or commas; implies --no-punct.  [default: PUNCT]",
+)
+@options.encoding
+def command(gold: str, system: str, as_json: bool, no_punct: bool, punct_tags: str | None, encoding: str) -> None:
+    """Score SYSTEM against GOLD: the CoNLL 2018 metrics, Root and CM. Their tokens may differ.
+
+    \b
+    Example:
+      arcspan evaluate gold.conllu parsed.conllu --no-punct
+    """
+    gc.disable()  # Both files stay in memory to the end.
+    tags = re.findall(r"[^\s,]+|(?<![^\s,]),(?![^\s,])", punct_tags or "PUNCT")  # A comma on its own is a tag.
+    scores = evaluation_counts(gold, system, no_punct or punct_tags is not None, tags, encoding)
+    if as_json:
+        click.echo(json.dumps({name: round(counts.f1, 2) for name, counts in scores.items()}))
+        return
+    click.echo(f"{'Metric':10}{'Precision':>10}{'Recall':>10}{'F1':>10}")
+    for name, counts in scores.items():
+        click.echo(f"{name:10}{counts.precision:10.2f}{counts.recall:10.2f}{counts.f1:10.2f}")

@@ -1,0 +1,119 @@
+"""`arcspan parse`."""
+
+import gc
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import click
+
+from arcspan.cli import options
+from arcspan.errors import InputError
+from arcspan.files import STANDARD_STREAM, refuse_overwriting
+from arcspan.formats import RAW_FORMATS, READERS, TREE_FORMATS, format_of, tree_format_of, write
+from arcspan.syntax.sentence import Sentence
+
+_log = logging.getLogger("arcspan")
+
+
+@click.command("parse")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--text", help="Parse this instead of files.")
+@click.option("-m", "--model", metavar="MODEL", help="[default: the bundled English model]")
+@options.output
+@click.option(
+    "--from",
+    "input_format",
+    type=click.Choice([*RAW_FORMATS, *READERS]),
+    help="lines is a sentence a line; tokens is the same, split at spaces.  [default: by suffix, else text]",
+)
+@click.option(
+    "--to",
+    "output_format",
+    type=click.Choice(TREE_FORMATS),
+    help="[default: jsonl for that suffix, else conllu]",
+)
+@click.option("--order", type=click.Choice(["o1", "o2sib", "o2g", "o3g"]), help="[default: the model's]")
+@click.option(
+    "--prune", type=click.FloatRange(0, 1), metavar="P", help="The high orders drop heads less likely than P."
+)
+@click.option("--no-lower-orders", is_flag=True, help="Score a high order's own parts alone, as an ablation.")
+@click.option("--keep", default="", metavar="COLUMNS", help="Given values that stay and bind the rest, e.g. upos,xpos.")
+@options.offsets
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use.  [default: all]")
+@options.encoding
+def command(
+    files: tuple[str, ...],
+    text: str | None,
+    model: str | None,
+    output: str,
+    input_format: str | None,
+    output_format: str | None,
+    order: str | None,
+    prune: float | None,
+    no_lower_orders: bool,
+    keep: str,
+    offsets: bool,
+    jobs: int | None,
+    encoding: str,
+) -> None:
+    """Parse files, or standard input, into dependency trees.
+
+    \b
+    Examples:
+      arcspan parse --text "Carol eats chips with a fork."
+      arcspan parse book.txt -o book.conllu
+    """
+    if files and text is not None:
+        raise click.UsageError("give files or --text, not both")
+    refuse_overwriting(output, [*files, *filter(None, [model])])
+    from arcspan.parser import Report, load
+
+    parser, report = load(model), Report()
+    gc.freeze()  # The collector need not walk the libraries and the model again and again.
+    inputs: list[tuple[Callable[[], Iterator[Sentence]], str]]
+    if text is None:
+        formats = [(path, input_format or format_of(path)) for path in files or [STANDARD_STREAM]]
+        inputs = [(partial(parser.split_file, path, format, encoding), format) for path, format in formats]
+    else:
+        inputs = [(partial(parser.split, text, input_format or "text"), "text")]
+    unread: list[InputError] = []
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    parsed = parser.stream(
+        _sentences(inputs, unread),
+        report,
+        order=order,
+        prune=prune,
+        lower_orders=not no_lower_orders,
+        keep=keep,
+        jobs=jobs or cores,
+    )
+    write(parsed, output, output_format or tree_format_of(output), offsets)
+    if report.enhanced_graphs_dropped:
+        _log.warning(
+            "sentences that lost their enhanced graph, as their tree changed: %d",
+            report.enhanced_graphs_dropped,
+        )
+    if unread or report.unparsed:
+        raise SystemExit(1)
+
+
+def _sentences(
+    inputs: Sequence[tuple[Callable[[], Iterator[Sentence]], str]], unread: list[InputError]
+) -> Iterator[Sentence]:
+    """All the inputs' sentences. It raises, which leaves an old output file alone, only if no input could be read."""
+    for number, (split, format) in enumerate(inputs, 1):
+        try:
+            for sentence in split():
+                if len(inputs) > 1 and format not in TREE_FORMATS:  # The ids that we make stay unique.
+                    sentence.comments = [
+                        line.replace("sent_id = ", f"sent_id = {number}-", line.startswith("# sent_id"))
+                        for line in sentence.comments
+                    ]
+                yield sentence
+        except InputError as error:
+            unread.append(error)
+            if len(unread) == len(inputs):
+                raise
+            click.ClickException(str(error)).show()
