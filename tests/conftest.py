@@ -1,4 +1,43 @@
+import subprocess
+import sys
+
+import pytest
 from hypothesis import settings
+from samples import toy_treebank
+
+import arcspan
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def parser():
+    return arcspan.load()
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """The paths of a small treebank's train and dev files."""
+    folder = tmp_path_factory.mktemp("toy")
+    (folder / "train.conllu").write_text(toy_treebank(200, seed=1))
+    (folder / "dev.conllu").write_text(toy_treebank(40, seed=2))
+    return folder / "train.conllu", folder / "dev.conllu"
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs the command line in a new process, in the test's folder."""
+
+    def run(*arguments, stdin=b""):
+        done = subprocess.run(
+            [sys.executable, "-m", "arcspan", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            cwd=tmp_path,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run

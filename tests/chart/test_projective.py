@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from oracles import parts_of, projective_trees, tree_score
 
 import arcspan
 from arcspan.chart import eisner, inside_outside
-from arcspan.chart.parts import PART_KINDS, PART_ROLES, distinct_parts, in_trees
+from arcspan.chart.parts import PART_KINDS, PART_ROLES, all_parts, distinct_parts, in_trees
 from arcspan.chart.projective import ORDERS, projective_forest
 from arcspan.chart.pruning import likely_arcs
 
@@ -28,7 +29,9 @@ def lengths_of(*lengths):
 @given(st.integers(1, 6), st.integers(0, 2**32), st.booleans(), st.booleans(), st.sampled_from([0, 0.2, 0.5]))
 def test_equals_enumeration(order, size, seed, single_root, ties, masked):
     random = np.random.default_rng(seed)
-    tables = tables_for(order, size, lambda shape: random.integers(0, 2, shape) * 1.0 if ties else random.normal(0, 2, shape))
+    tables = tables_for(
+        order, size, lambda shape: random.integers(0, 2, shape) * 1.0 if ties else random.normal(0, 2, shape)
+    )
     for kind, table in tables.items():
         table[random.random(table.shape) < (masked if kind == "arc" else masked / 5)] = -np.inf
     scores = {heads: tree_score(heads, tables) for heads in projective_trees(size, single_root)}
@@ -71,7 +74,7 @@ def test_a_padded_batch_equals_its_sentences_alone(order):
     random = np.random.default_rng(0)
     scores, lengths = random.normal(0, 3, (4, 9, 9)), lengths_of(8, 1, 5, 7)
     trees = eisner.best_heads(scores, lengths, True)
-    allowed = likely_arcs(scores, lengths, trees, 1.0, 0.02, 9)
+    allowed = likely_arcs(scores, lengths, trees, 1.0, 0.02, 9, False)
     forest, parts = projective_forest(allowed, lengths, order, 10**6)
     counts = np.exp(inside_outside.inside(forest, np.zeros(len(parts)))[forest.goals])
     for row, length in enumerate(lengths):
@@ -90,9 +93,9 @@ def test_pruning_keeps_likely_heads_and_the_given_tree():
     scores = np.zeros((1, 4, 4))
     scores[0, :, 1] = np.log([0.7, 1, 0.25, 0.05])
     tree = np.array([[-1, 3, 3, 0]], np.int32)
-    assert likely_arcs(scores, lengths_of(3), tree, 1.0, 0.3, 9)[0, :, 1].tolist() == [1, 0, 0, 1]
-    assert likely_arcs(scores, lengths_of(3), tree, 1.0, 0.2, 9)[0, :, 1].tolist() == [1, 0, 1, 1]
-    assert likely_arcs(scores, lengths_of(3), tree, 1.0, 0.0, 1)[0, :, 1].tolist() == [1, 0, 0, 1]
+    assert likely_arcs(scores, lengths_of(3), tree, 1.0, 0.3, 9, False)[0, :, 1].tolist() == [1, 0, 0, 1]
+    assert likely_arcs(scores, lengths_of(3), tree, 1.0, 0.2, 9, False)[0, :, 1].tolist() == [1, 0, 1, 1]
+    assert likely_arcs(scores, lengths_of(3), tree, 1.0, 0.0, 1, False)[0, :, 1].tolist() == [1, 0, 0, 1]
 
 
 def test_third_order_forests_follow_the_surviving_arcs():
@@ -119,3 +122,32 @@ def test_huge_scores_keep_marginals_normalised(order):
 def test_bad_scores_are_refused(arc):
     with pytest.raises(arcspan.InputError):
         arcspan.decode(arc)
+
+
+def test_independent_arcs_are_pruned_on_their_own_probability():
+    scores = np.full((1, 4, 4), -9.0)
+    scores[0, :, 1] = [3, 0, -2, -3]  # Probabilities 0.95, itself, 0.12 and 0.047.
+    no_tree = np.full((1, 4), -1, np.int32)
+    assert likely_arcs(scores, lengths_of(3), no_tree, 1.0, 0.1, 9, True)[0].sum(axis=1).tolist() == [
+        1,
+        0,
+        1,
+        0,
+    ]
+
+
+@every_order
+@given(st.integers(0, 2**32))
+def test_all_parts_are_those_whose_arcs_are_allowed(order, seed):
+    allowed = np.random.default_rng(seed).random((1, 6, 6)) < 0.5
+    allowed[0, :, 0] = allowed[0, range(6), range(6)] = False
+    arcs = allowed[0]
+    siblings, grandparents = ORDERS[order]
+    expected = {
+        (0, g, h, s, m)
+        for g, h, s, m in product(range(6), repeat=4)
+        if arcs[h, m]
+        and (s == h or (siblings and arcs[h, s] and min(h, m) < s < max(h, m)))
+        and ((arcs[g, h] and g not in (s, m)) if grandparents and h else g == 0)
+    }
+    assert sorted(map(tuple, all_parts(allowed, order).tolist())) == sorted(expected)

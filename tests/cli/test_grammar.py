@@ -42,9 +42,7 @@ def test_each_kind_of_result(options, expected):
     assert expected in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("rules", "total"), [("N -> N N | stone", "1,767,263,190"), ("N -> N N | N | stone", "inf")]
-)
+@pytest.mark.parametrize(("rules", "total"), [("N -> N N | stone", "1,767,263,190"), ("N -> N N | N | stone", "inf")])
 def test_all_stops_at_twenty(saved, rules, total):
     lines = run("parse", saved(rules), "--show", "all", stdin="stone " * 20).stdout.splitlines()
     assert lines[1].startswith(f"# 20 of {total}")
@@ -73,9 +71,7 @@ def test_an_unreadable_file_is_named_and_the_others_are_done(saved, tmp_path):
     assert output.read_text() == "earlier results"
 
 
-@pytest.mark.parametrize(
-    ("name", "start"), [("chart.html", "<!DOCTYPE html>"), ("chart.tex", "\\documentclass")]
-)
+@pytest.mark.parametrize(("name", "start"), [("chart.html", "<!DOCTYPE html>"), ("chart.tex", "\\documentclass")])
 def test_the_suffix_chooses_the_form_of_a_chart(tmp_path, name, start):
     run("parse", ALICE, "--text", SENTENCE, "--show", "chart", "-o", tmp_path / name)
     assert (tmp_path / name).read_text(encoding="utf-8").startswith(start)
@@ -105,9 +101,7 @@ def test_check_reports_every_fault_and_mends_sums(saved, tmp_path):
     assert "line 2: warning: T -> 'a' is repeated" in result.stdout
     assert "errors: 2; warnings: 2" in result.stdout
     assert run("check", path, "--normalise", "-o", tmp_path / "mended").exit_code == 0
-    assert [rule.probability for rule in Grammar.load(tmp_path / "mended").rules] == pytest.approx(
-        [0.625, 0.375, 1]
-    )
+    assert [rule.probability for rule in Grammar.load(tmp_path / "mended").rules] == pytest.approx([0.625, 0.375, 1])
 
 
 def test_generated_sentences_have_the_same_probabilities_in_normal_form(saved):

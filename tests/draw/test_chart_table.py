@@ -16,9 +16,7 @@ MARKUP = ["<script>", "&", "50%", "\\input", "$x_1$", "#{~^}", "[*]", "é'\"`"]
 
 @pytest.fixture(scope="module")
 def alice():
-    return Grammar.load(Path(__file__).parents[2] / "examples/alice.pcfg").parse(
-        "Alice called Bob from Cardiff"
-    )
+    return Grammar.load(Path(__file__).parents[2] / "examples/alice.pcfg").parse("Alice called Bob from Cardiff")
 
 
 @pytest.fixture(scope="module")
@@ -70,9 +68,7 @@ def test_a_blank_chart_gives_nothing_away(alice, style):
 
 
 def test_wide_characters_keep_the_columns_straight():
-    lines = str(
-        Grammar.from_text("句 -> 名词 动词\n名词 -> 猫头鹰\n动词 -> 叫").parse("猫头鹰 叫")
-    ).splitlines()
+    lines = str(Grammar.from_text("句 -> 名词 动词\n名词 -> 猫头鹰\n动词 -> 叫").parse("猫头鹰 叫")).splitlines()
     assert len({cell_len(line) for line in lines[1:5]}) == 1
 
 
@@ -89,9 +85,7 @@ def test_markup_stays_text_in_latex(marked_up):
 def test_the_latex_compiles(alice, marked_up, tmp_path):
     body = alice.draw("latex") + alice.draw("latex", blank=True) + marked_up.draw("latex")
     (tmp_path / "chart.tex").write_text(body.join(markup_for("latex").page), encoding="utf-8")
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "chart.tex"], cwd=tmp_path, input=b"", capture_output=True
-    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "chart.tex"], cwd=tmp_path, input=b"", capture_output=True)
     assert done.returncode == 0, done.stdout
 
 

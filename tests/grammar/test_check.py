@@ -35,9 +35,7 @@ def test_each_fault_is_found_and_nothing_else(text, level, kind, message):
     assert message in finding.message
 
 
-@pytest.mark.parametrize(
-    "typo", ["NPP", "Np Noun", "np Noun", "Nuon", "ADJ", "verb_phrse", "<noun>", "Noun 0.5"]
-)
+@pytest.mark.parametrize("typo", ["NPP", "Np Noun", "np Noun", "Nuon", "ADJ", "verb_phrse", "<noun>", "Noun 0.5"])
 def test_a_word_that_looks_like_a_category_is_flagged(typo):
     text = f"S -> NP Noun verb_phrase | {typo} ; NP -> Bob ; Noun -> noun | nun ; verb_phrase -> sleeps"
     assert [finding.kind for finding in findings(text)] == ["mistyped", "words"]

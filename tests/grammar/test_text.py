@@ -117,9 +117,7 @@ def test_an_error_gives_line_column_and_caret(line, column, cause):
     assert (shown, caret) == (f"  {line}", " " * (column + 1) + "^")
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"), [("# nothing", "no rules"), ("%start T\nS -> 'a'", "line 1: .* T")]
-)
+@pytest.mark.parametrize(("text", "cause"), [("# nothing", "no rules"), ("%start T\nS -> 'a'", "line 1: .* T")])
 def test_a_grammar_needs_rules_for_its_start(text, cause):
     with pytest.raises(InputError, match=cause):
         Grammar.from_text(text)

@@ -1,0 +1,126 @@
+import logging
+import shutil
+import zipfile
+
+import pytest
+from samples import conllu, from_conllu
+
+import arcspan
+from arcspan.stages.dependencies import DependencySpec
+from arcspan.training import inventory
+from arcspan.training.checkpoint import Checkpoint
+from arcspan.training.fast import train_fast
+from arcspan.training.recipe import load_recipe
+
+SMALL = {
+    "epochs": 6,
+    "width": 32,
+    "embedding_width": 16,
+    "blocks": 2,
+    "attention_heads": 1,
+    "learning_rate": 0.01,
+}
+
+
+@pytest.fixture(scope="module")
+def trained(toy, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "toy.arcspan"
+    return arcspan.train(*toy, path, settings=SMALL), path
+
+
+def test_it_learns_a_small_language_from_raw_text_in_every_order(trained, toy):
+    parser, _ = trained
+    text = " ".join(sentence.text for sentence in arcspan.read(toy[1]))
+    for order in ("o1", "o2sib", "o2g", "o3g"):
+        scores = arcspan.evaluate(toy[1], parser(text, order=order))
+        assert min(scores[name] for name in ("Words", "Sentences", "AllTags", "Lemmas", "LAS")) > 97, scores
+
+
+def test_the_saved_model_gives_the_same_output_in_a_new_process(trained, command):
+    parser, path = trained
+    text = "The goats don't chase a wombat near the barn."
+    assert command("parse", "-m", path, "--text", text).stdout == parser(text).to_conllu()
+    assert [child.name for child in path.parent.iterdir()] == ["toy.arcspan"]
+    with zipfile.ZipFile(path) as archive:
+        assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy", "onnx"}
+        assert not any(b"site-packages" in archive.read(name) for name in archive.namelist())
+
+
+def test_a_killed_run_resumes_to_the_same_bytes(trained, toy, tmp_path, monkeypatch, caplog):
+    save = Checkpoint.save
+
+    def save_then_die(checkpoint, name, **state):
+        save(checkpoint, name, **state)
+        if len(state["history"]) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoint, "save", save_then_die)
+    with pytest.raises(KeyboardInterrupt):
+        arcspan.train(*toy, tmp_path / "toy.arcspan", settings=SMALL)
+    assert not (tmp_path / "toy.arcspan").exists()
+    shutil.copy(tmp_path / "toy.arcspan.checkpoint", tmp_path / "other.checkpoint")
+    assert Checkpoint(tmp_path / "other", "another run's fingerprint").load("fast") is None
+    with caplog.at_level(logging.INFO, "arcspan"):
+        arcspan.train(*toy, tmp_path / "toy.arcspan", settings=SMALL)
+    assert "resuming after epoch 2" in caplog.text and "epoch 1/" not in caplog.text
+    assert (tmp_path / "toy.arcspan").read_bytes() == trained[1].read_bytes()
+
+
+def test_crossing_arcs_empty_nodes_spaces_and_gaps_do_not_stop_training(tmp_path, caplog):
+    rumour = zip(["A", "rumour", "spread", "that", "the", "mill", "closed"], [2, 3, 0, 7, 6, 7, 2])
+    crossing = conllu(*(f"{number} {form} {head} dep" for number, (form, head) in enumerate(rumour, 1)))
+    odd = conllu("1 12~500 0 root", "1.1 go", "2 more").replace("~", " ") + conllu("1 a 0 root", "2 b 0 root")
+    sentences = from_conllu(crossing + odd).sentences
+    with caplog.at_level(logging.INFO, "arcspan"):
+        train_fast(sentences, sentences, load_recipe("fast", SMALL), Checkpoint(tmp_path / "model", ""))
+    assert "1 trees with crossing arcs were lifted" in caplog.text
+    assert "2 sentences with unknown heads or several roots" in caplog.text
+    assert "epoch 6/6" in caplog.text and "nan" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            conllu("1 Go 0 root") + conllu("# sent_id = s2", "1 a 2 dep", "2 b 1 dep"),
+            "line 3: sentence s2: .*cycle: 1 → 2 → 1",
+        ),
+        (conllu("1 Go"), "no trees"),
+        ("", "no trees"),
+    ],
+)
+def test_the_data_is_checked_first(toy, tmp_path, text, message):
+    (tmp_path / "bad.conllu").write_text(text)
+    with pytest.raises(arcspan.InputError, match=f"bad.conllu.* {message}"):
+        arcspan.train([toy[0], tmp_path / "bad.conllu"], toy[1], tmp_path / "model")
+
+
+def test_an_unwritable_output_is_found_before_training(toy, tmp_path):
+    with pytest.raises(arcspan.ArcspanError, match="cannot be written"):
+        arcspan.train(*toy, tmp_path / "missing" / "model")
+
+
+def test_a_label_is_unrepeated_only_on_ample_evidence():
+    sentence = from_conllu(conllu("1 big 3 amod", "2 red 3 amod", "3 hens 4 nsubj", "4 ran 0 root")).sentences
+
+    def unrepeated(copies):
+        return inventory.annotator_spec(sentence * copies, DependencySpec("o1", {}, 0, 1)).labeller.unrepeated
+
+    assert (unrepeated(100), unrepeated(1000)) == ([], ["nsubj"])
+
+
+def test_recipe_files_and_settings_are_laid_over_a_built_in_recipe(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_bytes(b'\xef\xbb\xbfbase = "paper"\r\nepochs = 3\r\n[tagger]\r\nwidth = 8\r\n')
+    recipe = load_recipe(path, {"tagger.blocks": "3", "orders": "o1,o2g"})
+    assert (recipe.epochs, recipe.window, recipe.tagger.width, recipe.tagger.blocks, recipe.orders) == (
+        3,
+        7,
+        8,
+        3,
+        ["o1", "o2g"],
+    )
+    for text, message in (("epocs = 3", "try epochs"), ("\nepochs =", "line 2"), ("epochs = 0", "epochs")):
+        path.write_text(text)
+        with pytest.raises(arcspan.InputError, match=f"mine.toml: .*{message}"):
+            load_recipe(path)
