@@ -49,6 +49,22 @@ def test_all_stops_at_twenty(saved, rules, total):
     assert len({line for line in lines if line.startswith("(N")}) == 20
 
 
+def test_trees_that_are_too_many_to_count_are_still_listed(saved):
+    rules = "S -> E14 a\nE0 -> | F\nF ->\n" + "".join(f"E{n + 1} -> E{n} E{n} |\n" for n in range(14))
+    result = run("parse", saved(rules), "--text", "a", "--k-best", 1)
+    assert result.exit_code == 0
+    assert "about 10^5797 trees, too many to count exactly\n(S (E14) a)\n" in result.stdout
+
+
+def test_a_chart_is_not_written_as_text_under_the_name_of_a_picture(tmp_path):
+    assert run("parse", ALICE, "--text", SENTENCE, "--show", "chart", "-o", tmp_path / "chart.svg").exit_code == 2
+
+
+def test_a_repeated_plain_rule_counts_once_when_it_is_normalised(saved):
+    mended = run("check", saved("S -> a | a | b"), "--normalise", "-o", "-").stdout
+    assert [rule.probability for rule in Grammar.from_text(mended).rules] == [0.5, 0.5]
+
+
 def test_a_batch_has_one_result_for_each_line():
     batch = f"\ufeff{SENTENCE}.\r\n\r\nBob Alice\r\n{'Bob ' * 2001}\r\n Bob\tcalled  Alice"
     result = run("parse", ALICE, stdin=batch)

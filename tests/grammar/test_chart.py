@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from grammar_oracles import catalan
 
-from arcspan import Grammar, InputError, LimitError, Tree
+from arcspan import Grammar, InputError, LimitError, OptionError, Tree
 from arcspan.grammar.rules import Rule
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -119,6 +119,21 @@ def test_no_parse_says_why(sentence, reason):
     assert (chart.best(), list(chart.trees()), chart.count(), bool(chart)) == (None, [], 0, False)
 
 
+@pytest.mark.parametrize(
+    ("rules", "sentence", "ending"),
+    [
+        ("S -> A A ; A -> a b ; B -> b c d", "a b c d", "are a [B b c d]"),
+        ("S -> A A A ; A -> a ; B -> b b", "a b " * 10 + "b", "[A a] b a b a b a [B b b]"),
+        ("S -> if then", "then if", "no category covers any part of it"),
+        ("S -> N VP ; N -> 'owls' ; V -> 'hoot'", "owls hoot", "; undefined in the grammar: VP"),
+        ("S -> 'the' Nn ; N -> 'owls'", "the owls", "; undefined in the grammar: Nn"),
+        ("S -> a | a , S ; , -> ,", "a , a", "as a category; write ','"),
+    ],
+)
+def test_the_reason_for_no_parse_points_at_the_cause(rules, sentence, ending):
+    assert grammar(rules).parse(sentence).explain().endswith(ending)
+
+
 @pytest.mark.parametrize("length", [20, 31, 32, 38, 120])
 def test_counts_are_exact_at_any_size(length):
     chart = grammar("N -> N N | 'stone'").parse(["stone"] * length)
@@ -175,6 +190,14 @@ def test_a_given_tree_has_its_probability():
     assert alice.log_prob("(S (NP Carol))") == -math.inf
     with pytest.raises(InputError, match="no probabilities"):
         Grammar.load(EXAMPLES / "alice.cfg").log_prob(T1)
+
+
+def test_a_tree_has_its_probability_after_a_trip_through_brackets():
+    brackets = grammar(r"S -> '-LRB-' \( [0.25] | 'a' [0.75] ; \( -> ')' [1]")
+    tree = brackets.parse("-LRB- )").best()
+    assert brackets.log_prob(str(tree)) == brackets.log_prob(tree) == math.log(0.25)
+    with pytest.raises(OptionError, match="not NoneType"):
+        brackets.log_prob(brackets.parse("b").best())
 
 
 def test_random_sentences_follow_the_probabilities():

@@ -41,5 +41,11 @@ def test_a_word_that_looks_like_a_category_is_flagged(typo):
     assert [finding.kind for finding in findings(text)] == ["mistyped", "words"]
 
 
+@pytest.mark.parametrize(("typed", "advice"), [("aSb", "a S b"), ("λ", "ε"), ("b \u2223 c", "parted by |")])
+def test_textbook_notation_that_is_read_as_a_word_is_flagged(typed, advice):
+    warning, _ = findings(f"S -> Sam | McCoy | {typed}")
+    assert advice in warning.message
+
+
 def test_left_recursion_is_no_fault():
     assert findings("S -> S 'a' | E 'b' ; E ->") == []

@@ -11,7 +11,9 @@ from arcspan.grammar.rules import Rule, Terminal
 CLEAN = "S -> N V [1.0]\nN -> 'owls' [0.25] | 'bats' [0.75]\nV -> 'hoot' [1.0]\n"
 
 spellings = st.lists(
-    st.sampled_from([*"aB'\"\\|[]()#%$ \t-=>:1ε→‘’“”\u00a0", "->", "::=", "%start"]), min_size=1, max_size=4
+    st.sampled_from([*"aB'\"\\|[]()#%$ \t-=>:1εϵ→‘’“”\u00a0\u2013\ufeff", "'a'", "->", "::=", "%start"]),
+    min_size=1,
+    max_size=4,
 ).map("".join)
 categories = spellings.map(lambda text: "_".join(text.split()) or "S")
 
@@ -48,6 +50,9 @@ def test_a_learned_grammar_survives_saving(tmp_path):
         CLEAN.replace(" ", "\t"),
         CLEAN.replace(" ", "\u00a0"),
         CLEAN.replace("->", "→"),
+        CLEAN.replace("->", "\u2013>"),
+        CLEAN.replace("\n", "\n\ufeff"),
+        CLEAN.replace("\n", " \\\n\n"),
         CLEAN.replace(" -> ", "::="),
         CLEAN.replace(" -> ", "->").replace(" [", "[").replace(" | ", "|"),
         CLEAN.replace("\n", "  # it's a -> b | [c\n"),
@@ -70,6 +75,11 @@ def test_the_ways_that_people_type_a_grammar_agree(text):
     ("text", "rhs"),
     [
         ("S -> ε", ()),
+        ("S -> ϵ", ()),
+        ("S -> '('S')'", (Terminal("("), "S", Terminal(")"))),
+        ('<e> ::= <e>"+"<e>', ("<e>", Terminal("+"), "<e>")),
+        ("N'->N'|V'\nV'->a", ("N'",)),
+        ("S -> O'Brien's", (Terminal("O'Brien's"),)),
         ("S -> ''", ()),
         ("S ->", ()),
         ("S -> N' don't\nN' -> a", ("N'", Terminal("don't"))),
@@ -81,6 +91,11 @@ def test_the_ways_that_people_type_a_grammar_agree(text):
 )
 def test_right_sides(text, rhs):
     assert Grammar.from_text(text).rules[0].rhs == rhs
+
+
+def test_a_category_that_looks_like_several_symbols_reads_back():
+    grammar = Grammar([Rule("A'b'", ("A'b'", 'B"c"D', "N''"))])
+    assert Grammar.from_text(grammar.to_text()) == grammar
 
 
 def test_nltk_reads_our_text_and_we_read_what_it_prints():
@@ -96,6 +111,7 @@ def test_nltk_reads_our_text_and_we_read_what_it_prints():
     [
         ("N 'owls'", 3, "expected an arrow"),
         ("N -> 'owls", 6, "quote is not closed"),
+        ("N -> 'O'Brien' [1]", 6, "quote is not closed"),
         ("N -> 'owls' [0,5]", 13, "expected a probability"),
         ("N -> 'owls' [-1]", 13, "expected a probability"),
         ("N -> 'owls' [1/0]", 13, "not a finite number"),

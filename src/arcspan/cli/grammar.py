@@ -100,6 +100,8 @@ def parse(
         raise OptionError(f"--k-best lists trees, so it does not go with --show {show}")
     if show != "chart" and (style or blank or no_factors or no_splits):
         raise OptionError("--to, --blank, --no-factors and --no-splits go with --show chart")
+    if show == "chart" and (suffix := format_suffix(output)) in (".svg", ".png", ".pdf"):
+        raise OptionError(f"a chart is written as text, .html or .tex, not as {suffix}")
     if text is None:
         files = files or (STANDARD_STREAM,)
     if grammar_path == STANDARD_STREAM and STANDARD_STREAM in files:
@@ -179,17 +181,23 @@ def _results(
 
 
 def _tree_listing(chart: "Chart", most: int) -> Iterator[str]:
-    count = chart.count()
     yield f"# {' '.join(chart.words)}"
-    if not count:
+    if not chart:
         yield f"no parse: {chart.explain()}"
     else:
-        total = "infinitely many" if count == math.inf else f"{count:,}"
-        summary = f"{most} of {total} trees" if count > most else f"{total} tree{'s' * (count > 1)}"
         probability = f"; {_probability('sentence', chart.log_prob)}" if chart.grammar.probabilistic else ""
-        yield f"# {summary}{probability}"
+        yield f"# {_share_of_trees(chart, most)}{probability}"
         yield from (_tree_line(tree) for _, tree in zip(range(most), chart.trees()))
     yield ""
+
+
+def _share_of_trees(chart: "Chart", most: int) -> str:
+    try:
+        count = chart.count()
+    except LimitError as error:  # The best trees are still at hand.
+        return f"the best {most}; {error.cause}"
+    total = "infinitely many" if count == math.inf else f"{count:,}"
+    return f"{most} of {total} trees" if count > most else f"{total} tree{'s' * (count > 1)}"
 
 
 def _tree_line(tree: Tree) -> str:

@@ -36,6 +36,13 @@ class BestItems:
         own = np.flatnonzero(self._grammar.is_category[symbols])
         return [(int(symbols[own[index]]), start, end) for index in ranked(self._items.values[cell][own])]
 
+    def category_spans(self) -> NDArray[np.int64]:
+        """The start and the end of each cell that holds one of the user's categories, leftmost end first."""
+        positions = np.flatnonzero(self._grammar.is_category[self._items.symbols])
+        counts = np.diff(np.searchsorted(positions, self._items.cell_starts))
+        ends, starts = np.tril_indices(len(self._words) + 1, -1)
+        return np.column_stack([starts, ends])[counts[cyk.cell_number(starts, ends)] > 0]  # type: ignore[arg-type]
+
     def derivations(self, item: Item) -> Iterator[Iterator[int]]:
         """Each leftmost derivation of the item, best first, as the positions of the user's rules."""
         rules = self._grammar.binary.rules

@@ -74,7 +74,8 @@ class Chart:
         if -1 in self._numbers:
             unknown = [position for position, number in enumerate(self._numbers) if number < 0]
             return self._compiled.vocabulary.explain(self.words, unknown)
-        return explain_fragments(self.grammar.start, self.words, self._labels)
+        fragments = explain_fragments(self.grammar.start, self.words, self._items.category_spans(), self._labels)
+        return fragments + self._compiled.vocabulary.undefined_note
 
     def draw(self, style: Style = "text", *, blank: bool = False, factors: bool = True, splits: bool = True) -> str:
         """The chart as "text", "html" or "latex". A blank chart has only the words, for an exercise."""

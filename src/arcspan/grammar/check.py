@@ -12,6 +12,10 @@ from arcspan.grammar.text import GrammarText, spell
 Level = Literal["error", "warning", "note"]
 
 _LONGEST_COMPARED = 40
+_LOOKALIKES = {
+    **dict.fromkeys(["λ", "\u025b", "eps", "epsilon", "lambda", "∅"], "an empty rule is ε"),
+    **dict.fromkeys(["\u2223", "\uff5c", "│", "¦"], "alternatives are parted by |"),
+}
 
 
 class Finding(NamedTuple):
@@ -122,12 +126,21 @@ def _doubtful_words(text: GrammarText, heads: dict[str, int | None]) -> Iterator
     named_after = {word for rule, own in zip(text.rules, by_rule) for word in own if rule.lhs.lower() == word}
     for word, line in words.items():
         near = categories.nearest(word)
-        if word not in named_after and _looks_like_category(word, near, word in in_phrases):
+        if advice := _advice_on_notation(word, heads):
+            yield Finding("warning", "mistyped", f"{word} is read as a word; {advice}", line)
+        elif word not in named_after and _looks_like_category(word, near, word in in_phrases):
             message = f"{word} heads no rule, so it is read as a word, but it looks like a category"
             yield Finding("warning", "mistyped", message + _suggestion(near), line)
-        elif word.startswith(("0.", "1.0")):
-            yield Finding("warning", "mistyped", f"{word} is read as a word; a probability is [{word}]", line)
     yield Finding("note", "words", f"read as words, since they head no rule: {' '.join(words)}")
+
+
+def _advice_on_notation(word: str, categories: Collection[str]) -> str | None:
+    if word.startswith(("0.", "1.0")):
+        return f"a probability is [{word}]"
+    capitals = [letter for letter in word if letter.isupper()]
+    if any(map(str.isupper, word[1:])) and not word.isupper() and all(name in categories for name in capitals):
+        return f"several symbols need spaces between them: {' '.join(word)}"
+    return _LOOKALIKES.get(word)
 
 
 def _looks_like_category(word: str, near: str | None, beside_categories: bool) -> bool:

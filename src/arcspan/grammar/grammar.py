@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from arcspan.errors import InputError, LimitError, OptionError
-from arcspan.files import BYTE_ORDER_MARK, FilePath, open_output, read_chunks, source_name, split_lines
+from arcspan.files import FilePath, open_output, read_chunks, source_name, split_lines
 from arcspan.grammar.check import Finding, check_rules, sum_faults
 from arcspan.grammar.generate import Generator
 from arcspan.grammar.rules import Rule, Terminal, merged, normalised
 from arcspan.grammar.text import GrammarText, read_rules, write_rules
-from arcspan.syntax.tree import Tree
+from arcspan.syntax.tree import Tree, as_read_back
 
 if TYPE_CHECKING:
     from arcspan.grammar.chart import Chart
@@ -38,8 +38,7 @@ class Grammar:
 
     @classmethod
     def from_text(cls, text: str, *, normalise: bool = False) -> "Grammar":
-        lines = split_lines([text.removeprefix(BYTE_ORDER_MARK)])
-        return cls._from_reading(read_rules(lines), None, normalise)
+        return cls._from_reading(read_rules(split_lines([text])), None, normalise)
 
     @classmethod
     def load(cls, path: FilePath, *, normalise: bool = False, encoding: str = "utf-8") -> "Grammar":
@@ -94,6 +93,8 @@ class Grammar:
     def log_prob(self, tree: Tree | str) -> float:
         """The natural log of the product of the tree's rules; -inf if the grammar lacks one of them."""
         self.require_probabilities()
+        if not isinstance(tree, Tree | str):
+            raise OptionError(f"log_prob takes an arcspan.Tree or its brackets, not {type(tree).__name__}")
         nodes = (Tree.from_text(tree) if isinstance(tree, str) else tree).subtrees()
         used = (
             (node.label, tuple(Terminal(c) if isinstance(c, str) else c.label for c in node.children)) for node in nodes
@@ -124,7 +125,15 @@ class Grammar:
 
     @cached_property
     def _log_probs(self) -> dict[object, float]:
-        return {rule[:2]: rule.log_prob for rule in self.rules}
+        """By each rule's two sides, and also as they come back from a tree's brackets."""
+        log_probs: dict[object, float] = {rule[:2]: rule.log_prob for rule in self.rules}
+        for rule in self.rules:
+            lhs, *rhs = (
+                as_read_back(s, is_label=True) if isinstance(s, str) else Terminal(as_read_back(s.word))
+                for s in (rule.lhs, *rule.rhs)
+            )
+            log_probs.setdefault((lhs, tuple(rhs)), rule.log_prob)
+        return log_probs
 
     @cached_property
     def _generator(self) -> Generator:

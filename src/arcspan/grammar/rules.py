@@ -1,6 +1,7 @@
 """A grammar's rules, and the tree that a sequence of them derives."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -60,9 +61,13 @@ def probability_sums(rules: Iterable[Rule]) -> dict[str, float]:
 
 
 def normalised(rules: list[Rule]) -> list[Rule]:
-    """The rules, scaled so that each left side sums to 1, unless it sums to 0."""
-    sums = probability_sums(rules)
-    return [Rule(rule.lhs, rule.rhs, rule.weight / (sums[rule.lhs] or 1.0)) for rule in rules]
+    """The rules, scaled so that each left side sums to 1, unless it sums to 0.
+
+    The copies of a repeated rule without a probability share the weight of one.
+    """
+    sums = probability_sums(merged(rules))
+    copies = Counter(rule[:2] for rule in rules if rule.probability is None)
+    return [Rule(rule.lhs, rule.rhs, rule.weight / copies.get(rule[:2], 1) / (sums[rule.lhs] or 1.0)) for rule in rules]
 
 
 def derived_tree(derivation: Iterable[Rule]) -> Tree:

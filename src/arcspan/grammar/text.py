@@ -9,18 +9,25 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from arcspan.errors import InputError
+from arcspan.files import BYTE_ORDER_MARK
 from arcspan.grammar.rules import Rule, Symbol, Terminal
 
-_ARROW = r"(?:-{1,2}>|→|⟶|::=|=>|⇒)"
+_DASH = r"[-\u2013\u2014\u2212]"  # Word processors and PDFs change the hyphen.
+_ARROW = rf"(?:{_DASH}{{1,2}}>|→|⟶|::=|=>|⇒)"
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _FRACTION = rf"{_NUMBER}(?:\s*/\s*{_NUMBER})?"
 _WORD_END = r"(?=[\s|\[(#]|\\\s*$|$)"
+# Symbols with no space between them, as in 'a'S'b'. This is narrow, so that N' and don't stay whole.
+_GLUED_NAME = r"[A-Z<](?:[\w<>/^]|-(?!-?>))*+"
+_GLUED_WORD = rf"""(?:'(?!{_ARROW})[^'\s|]++'|"(?!{_ARROW})[^"\s|]++")"""
+_GLUED_SYMBOL = re.compile(f"{_GLUED_NAME}|{_GLUED_WORD}")
 _TOKEN = re.compile(
     rf"""(?P<arrow>{_ARROW})
-    | (?P<name>(?:[^\s|\[\]()\\'"‘“\#]|\\\S)(?:\w++|\\\S|(?!{_ARROW})[^\s|\[\]()\\])*+)
     | (?P<word>'[^']*'{_WORD_END} | "[^"]*"{_WORD_END}  # As in NLTK, a backslash is no escape here,
         | '(?:[^'\\]|\\.)*+'{_WORD_END} | "(?:[^"\\]|\\.)*+"{_WORD_END}  # unless the word would not end.
         | '[^']*'(?=['"]) | "[^"]*"(?=['"]) | ‘\S*?’{_WORD_END} | “[^”]*” | ‘[^’]*’)
+    | (?P<glued>(?:(?:{_GLUED_NAME})?{_GLUED_WORD})+(?:{_GLUED_NAME})?{_WORD_END})
+    | (?P<name>(?:[^\s|\[\]()\\'"‘“\#]|\\\S)(?:\w++|\\\S|(?!{_ARROW})[^\s|\[\]()\\])*+)
     | (?P<probability>\[\s*{_FRACTION}\s*\] | \({_FRACTION}\))
     | (?P<bar>\|)
     | (?P<comment>\#.*)
@@ -30,9 +37,11 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _START = re.compile(r"\s*(?:%\s*start\s+|Grammar with \d+ productions \(start state = (?=.*\)$))")
-_ESCAPED = re.compile(r"\\(\W|ε)")
-_UNSAFE_IN_NAME = re.compile(rf"""[|\[\]()]|\\(?![^\Wε])|^['"‘“#%]|^ε$|(?={_ARROW})\S|(?<=-)>""")
-_EMPTY = ("ε", "''", '""')  # The empty string, unless the grammar gives it rules as a category.
+_ESCAPED = re.compile(r"\\(\W|[εϵ])")
+_UNSAFE_IN_NAME = re.compile(
+    rf"""[|\[\]()]|\\(?![^\Wεϵ])|^['"‘“#%\ufeff]|^[εϵ]$|(?={_ARROW})\S|(?<={_DASH})>|(['"])(?=.+\1)"""
+)
+_EMPTY = ("ε", "ϵ", "''", '""')  # The empty string, unless the grammar gives it rules as a category.
 _STRAY_ADVICE = {
     **dict.fromkeys("'\"‘“", "this quote is not closed, or no space follows the closing one"),
     "[": "expected a probability such as [0.3], [1e-05] or [1/3]; categories cannot have features",
@@ -94,9 +103,11 @@ class _Reader:
         self._quoted: set[str] = set()
 
     def read_line(self, line: str) -> None:
-        self._line = line = line.rstrip("\r\n")
+        self._line = line = line.rstrip("\r\n").removeprefix(BYTE_ORDER_MARK)  # Joined files have several.
         self._line_number += 1
         bare = line.strip()
+        if not bare and self._rhs is not None:
+            self._close_alternative(0)
         if not bare or bare[0] == "#":
             return
         if self._rhs is None and (directive := _START.match(line.rstrip())):
@@ -112,6 +123,10 @@ class _Reader:
                 rhs.append(token[0])
                 if kind == "word":
                     self._quoted.add(token[0])
+            elif kind == "glued" and self._probability is None:
+                pieces = _GLUED_SYMBOL.findall(token[0])
+                rhs += pieces
+                self._quoted.update(piece for piece in pieces if piece[0] in "'\"")
             elif kind == "probability" and self._probability is None:
                 self._probability = self._read_probability(token)
             elif kind == "bar":

@@ -156,6 +156,11 @@ def _assemble(outline: list[Any], arrange: Callable[[str, list[Tree | str]], lis
     return tree
 
 
+def as_read_back(text: str, is_label: bool = False) -> str:
+    """A word or a label after a trip through brackets: the word -LRB- is then (, and the label ( is -LRB-."""
+    return _UNSAFE.sub(_escape, text) if is_label else _ESCAPE.sub(_unescape, text)
+
+
 def _escape(match: re.Match[str]) -> str:
     return _BRACKET_NAMES.get(match[0]) or f"-U+{ord(match[0]):04X}-"
 
