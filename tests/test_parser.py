@@ -71,7 +71,9 @@ def test_bad_input_is_refused(parser, bad):
         parser(bad)
 
 
-@pytest.mark.parametrize("option", [{"order": "o4"}, {"prune": 2}, {"keep": "form"}, {"format": "xml"}, {"jobs": 0}])
+@pytest.mark.parametrize(
+    "option", [{"order": "o4"}, {"prune": 2}, {"keep": "form"}, {"format": "xml"}, {"jobs": 0}, {"ordre": "o1"}]
+)
 def test_bad_options_are_refused(parser, option):
     with pytest.raises(arcspan.OptionError):
         parser("Text.", **option)
@@ -177,6 +179,12 @@ def test_kept_labels_may_repeat_and_push_out_a_predicted_one(parser):
     assert labels("1 Ann 3 nsubj", "2 Bob 3 nsubj", "3 ran") == ["nsubj", "nsubj", "root"]
     assert labels("1 She 2", "2 saw", "3 him 2 nsubj").count("nsubj") == 1
     assert labels("1 She _ root", "2 sang")[0] == "root"
+
+
+def test_a_surprising_kept_tag_brings_common_features(parser):
+    (sentence,) = parser("I saw it")
+    sentence.upos[1] = "NOUN"
+    assert parser(sentence, keep="upos").words[1].feats in ("Number=Sing", "Number=Plur")
 
 
 def test_checked_words_keep_their_values_and_a_kept_tag_binds_the_others(parser):

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from arcspan.errors import ArcspanError, InputError, LimitError, ModelError, OptionError
+from arcspan.errors import ArcspanError, InputError, LimitError, ModelError, OptionError, OutputError
 
 if TYPE_CHECKING:
     from arcspan.chart.decode import decode
@@ -28,6 +28,7 @@ __all__ = [
     "LimitError",
     "ModelError",
     "OptionError",
+    "OutputError",
     "Parser",
     "Sentence",
     "Tree",

@@ -8,7 +8,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -22,6 +22,7 @@ STANDARD_STREAM = "-"
 BYTE_ORDER_MARK = "\ufeff"
 _COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2")
 _ENCODING_ADVICE = "name its encoding with --encoding, such as cp1252 or utf-16"
+_OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _CHUNK_BYTES = 1 << 16
 
 
@@ -51,7 +52,7 @@ def read_chunks(path: FilePath, encoding: str = "utf-8", advice: str = _ENCODING
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=False)
     line, at_start, data = 1, True, b"start"
     try:
-        with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else xopen(path, "rb", threads=0) as raw:
+        with xopen(sys.stdin.buffer if path == STANDARD_STREAM else path, "rb", threads=0) as raw:
             while data:
                 data = cast(io.BufferedReader, raw).read1(_CHUNK_BYTES)
                 text = decoder.decode(data, final=not data)
@@ -110,8 +111,8 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
         if path == STANDARD_STREAM:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
-        elif Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced.
-            with Path(path).open("wb") as stream:
+        elif os.fspath(path).startswith(_OPEN_STREAMS) or (Path(path).exists() and not Path(path).is_file()):
+            with Path(path).open("ab") as stream:  # A device or a pipe cannot be replaced.
                 yield stream
         else:
             with _replacing(Path(path)) as temporary, xopen(temporary, "wb", threads=0) as compressed:
@@ -126,7 +127,7 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
 @contextmanager
 def _replacing(path: Path) -> Iterator[Path]:
     target = path.resolve()
-    temporary = target.with_name(f".arcspan-{os.urandom(6).hex()}.part{path.suffix}")
+    temporary = target.with_name(f".arcspan-{os.urandom(6).hex()}.part{path.suffix.lower()}")
     try:
         temporary.touch(exist_ok=False)
         if target.exists():

@@ -8,7 +8,7 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from arcspan.errors import InputError, LimitError, ModelError, OptionError
+from arcspan.errors import InputError, ModelError, OptionError
 from arcspan.files import BYTE_ORDER_MARK, STANDARD_STREAM, FilePath, read_chunks, source_name, split_lines
 from arcspan.formats import RAW_FORMATS, READERS, TREE_FORMATS, check_format, format_of
 from arcspan.formats.text import numbered_lines, paragraphs, sentence_from_words
@@ -21,6 +21,7 @@ from arcspan.stages.streaming import map_windows
 from arcspan.stages.tokenizer import Tokenizer
 from arcspan.stages.tokenizer.multiwords import Expansions
 from arcspan.syntax.document import Document
+from arcspan.syntax.heads import tree_fault
 from arcspan.syntax.sentence import MAX_WORDS, Sentence
 from arcspan.syntax.spacing import collapse_spaces
 
@@ -36,8 +37,8 @@ class Options(TypedDict, total=False):
     order: str | None  # o1, o2sib, o2g or o3g; the model has a default.
     prune: float | None  # The high orders drop heads less likely than this; the model has a default.
     lower_orders: bool  # False scores a high order's own parts alone.
-    keep: str | Iterable[str]  # Columns whose given values stay and bind the rest.
-    jobs: int  # Threads; 1 by default.
+    keep: str | Iterable[str] | None  # Columns whose given values stay and bind the rest.
+    jobs: int | None  # Threads; 1 by default.
 
 
 @dataclass
@@ -73,7 +74,7 @@ class Parser:
         """A document for each input: lazy, batched across inputs, and in order."""
         if isinstance(inputs, str):
             raise OptionError("pipe takes many texts; for one text, call the parser itself")
-        run = _Run(self._annotator, Report(), **options)
+        run = _Run(self._annotator, None, options)
 
         def parse_documents(documents: list[list[Sentence]]) -> list[Document]:
             parsed = run.counted(run.parse([sentence for document in documents for sentence in document]))
@@ -85,8 +86,11 @@ class Parser:
     def stream(
         self, sentences: Iterable[Sentence], report: Report | None = None, **options: Unpack[Options]
     ) -> Iterator[Sentence]:
-        """Parse any number of sentences in flat memory. One past the length limit comes back as it was."""
-        run = _Run(self._annotator, report or Report(), **options)
+        """Parse any number of sentences in flat memory. One past the length limit comes back as it was.
+
+        With a `report` to count it, so does one whose kept heads fit no tree; without, that is an error.
+        """
+        run = _Run(self._annotator, report, options)
         return run.counted(map_windows(run.parse, sentences, len, run.jobs))
 
     def split(self, given: Input, format: str = "text") -> Iterator[Sentence]:
@@ -132,42 +136,45 @@ class Parser:
 class _Run:
     """One call's options, checked."""
 
-    def __init__(
-        self,
-        annotator: Annotator,
-        report: Report,
-        order: str | None = None,
-        prune: float | None = None,
-        lower_orders: bool = True,
-        keep: str | Iterable[str] = (),
-        jobs: int = 1,
-    ) -> None:
+    def __init__(self, annotator: Annotator, report: Report | None, options: Options) -> None:
+        if unknown := options.keys() - Options.__optional_keys__:
+            raise OptionError(f"there is no option {min(unknown)!r}; try {', '.join(Options.__annotations__)}")
+        order, prune, jobs = options.get("order"), options.get("prune"), options.get("jobs")
         if order is not None and order not in annotator.orders:
             raise OptionError(f"this model's orders are {', '.join(annotator.orders)}, not {order!r}")
         if prune is not None and not 0 <= prune <= 1:
             raise OptionError(f"prune is a probability from 0 to 1, not {prune}")
-        if jobs < 1:
+        if jobs is not None and jobs < 1:
             raise OptionError(f"jobs must be at least 1, not {jobs}")
-        self.jobs = jobs
-        self._annotator, self._report, self._search = annotator, report, Search(order, prune, lower_orders)
-        self._predicted = set(annotator.columns) - reparsing.kept_columns(keep)
+        self.jobs = jobs or 1
+        self._annotator, self._search = annotator, Search(order, prune, options.get("lower_orders", True))
+        self._report, self._raises = report or Report(), report is None
+        self._predicted = set(annotator.columns) - reparsing.kept_columns(options.get("keep") or ())
 
     def parse(self, sentences: list[Sentence]) -> list[tuple[Sentence, Sentence]]:
         """Each sentence with its parsed copy."""
-        copies = [reparsing.cleared(s, self._predicted) if len(s) <= MAX_WORDS else s.copy() for s in sentences]
+        copies = [reparsing.cleared(sentence, self._predicted) for sentence in sentences]
         self._annotator([copy for copy in copies if 0 < len(copy) <= MAX_WORDS], self._search)
         return list(zip(sentences, copies))
 
     def counted(self, pairs: Iterable[tuple[Sentence, Sentence]]) -> Iterator[Sentence]:
         for original, parsed in pairs:
             if len(parsed) > MAX_WORDS:
-                self._report.unparsed += 1
-                _log.warning(
-                    parsed.error(f"left unparsed: {len(parsed):,} words is past the limit of {MAX_WORDS:,}", LimitError)
-                )
+                yield self._unparsed(original, f"{len(parsed):,} words is past the limit of {MAX_WORDS:,}")
+            elif None in parsed.heads:
+                kept = reparsing.cleared(original, self._predicted).heads
+                cause = tree_fault(kept) or "no tree with one root has the heads and labels that are to be kept"
+                if self._raises:
+                    raise original.error(cause)
+                yield self._unparsed(original, cause)
             else:
                 self._report.enhanced_graphs_dropped += reparsing.reconcile(original, parsed)
-            yield parsed
+                yield parsed
+
+    def _unparsed(self, sentence: Sentence, cause: str) -> Sentence:
+        self._report.unparsed += 1
+        _log.warning(sentence.error(f"left unparsed: {cause}"))
+        return sentence.copy()
 
 
 def load(path: FilePath | None = None) -> Parser:

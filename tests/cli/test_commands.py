@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def test_parsing_imports_no_pytorch_and_other_commands_no_numba(toy):
 
 
 def test_standard_input_to_json_lines_with_offsets(command):
-    done = command("parse", "--to", "jsonl", stdin="\ufeffCafé\r\nopen.".encode())
+    done = command("parse", "--to", "jsonl", stdin=gzip.compress("\ufeffCafé\r\nopen.".encode()))
     (record,) = map(json.loads, done.stdout.splitlines())
     assert [(word["form"], word["start"], word["end"]) for word in record["words"]] == [
         ("Café", 0, 4),
@@ -50,6 +51,13 @@ def test_bad_input_leaves_the_old_output(command, tmp_path):
     done = command("parse", "in.conllu", "-o", "out")
     assert (done.returncode, (tmp_path / "out").read_text()) == (1, "old")
     assert "in.conllu, line 3" in done.stderr
+
+
+def test_impossible_kept_heads_cost_only_their_sentence(command):
+    bad = conllu("1 a 0 root", "2 b 0 root")
+    done = command("parse", "--from", "conllu", "--keep", "head", stdin=(bad + conllu("1 Go")).encode())
+    assert done.returncode == 1 and "line 1: sentence 'a b': left unparsed" in done.stderr
+    assert done.stdout.startswith(bad) and "\tVERB\t" in done.stdout
 
 
 def test_an_overlong_sentence_passes_through_with_status_1(command):

@@ -82,6 +82,7 @@ def test_a_space_inside_a_form_is_kept(tab):
         (conllu("1 a 0 root") + "1\tb\t_\n", 3, "10 columns"),
         (conllu("1 a 0 root", "3 b 1 dep"), 2, "where word 2 should be"),
         (conllu("# c", "1 a 0 root", "2 b 7 dep"), 3, "HEAD is '7'"),
+        ("1\t12 500\t12500\tNUM\tCD\t_\t0\troot\t_\t\n", 1, "10 columns"),
         (conllu("1 a x root"), 1, "HEAD is 'x'"),
         (conllu("1-3 abc", "1 a 0 root", "2 b 1 dep"), 1, "past the last word"),
         (conllu("1-2 ab", "1 a 0 root", "2-3 bc", "2 b 1 dep", "3 c 1 dep"), 3, "overlaps"),

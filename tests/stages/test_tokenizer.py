@@ -129,6 +129,9 @@ def test_unusual_spaces_part_tokens_and_are_recorded(parser):
         "\u2764\ufe0f",
         "https://en.wikipedia.org/wiki/Parse_(grammar)?a=1,2&b=it's#top",
         "www.some-site.co.uk/a-b",
+        "s3://my-bucket/a_b/c-d.txt",
+        "git+ssh://host/a-b",
+        "en.wikipedia.org/wiki/Chart-parser",
         "HTTP://EXAMPLE.COM/A-B",
         "first.o'last+tag@mail-host.example.org",
         unicodedata.normalize("NFD", "résumé"),
@@ -139,6 +142,26 @@ def test_unusual_spaces_part_tokens_and_are_recorded(parser):
 def test_some_tokens_always_stay_whole(parser, whole):
     assert forms(parser, f"See {whole} now.") == [["See", whole, "now", "."]]
     assert forms(parser, f"It is here ({whole}).") == [["It", "is", "here", "(", whole, ")", "."]]
+
+
+def test_decomposed_accents_parse_as_composed_ones(parser):
+    text = "Zoë's fiancé met Meë Fömé-Veçlémü at the café. Él didn't."
+    decomposed = unicodedata.normalize("NFD", text)
+    assert unicodedata.normalize("NFC", parser(decomposed).to_conllu()) == parser(text).to_conllu()
+    assert all(decomposed[word.start : word.end] == word.form for word in parser(decomposed).words)
+
+
+def test_a_url_stops_at_the_marks_around_it(parser):
+    found = parser("Try `https://a.com/x` or {https://a.com/y} or https://a.com/z—really").words
+    assert [word.form for word in found if "/" in word.form] == [f"https://a.com/{page}" for page in "xyz"]
+
+
+def test_ordinary_words_are_not_multiword_tokens(parser):
+    assert not parser("Knowing that Donna would like its suburbs, he lost his wits.").sentences[0].multiwords
+
+
+def test_an_opening_quote_starts_its_sentence(parser):
+    assert forms(parser, "\"Really?\" she asked. 'Yes,' he said.")[-1][:2] == ["'", "Yes"]
 
 
 def test_neighbouring_emoji_are_separate_tokens(parser):

@@ -10,6 +10,7 @@ from arcspan.stages.dependencies import DependencySpec
 from arcspan.training import inventory
 from arcspan.training.checkpoint import Checkpoint
 from arcspan.training.fast import train_fast
+from arcspan.training.raw_text import as_typed, paragraphs_of
 from arcspan.training.recipe import load_recipe
 
 SMALL = {
@@ -93,6 +94,12 @@ def test_the_data_is_checked_first(toy, tmp_path, text, message):
     (tmp_path / "bad.conllu").write_text(text)
     with pytest.raises(arcspan.InputError, match=f"bad.conllu.* {message}"):
         arcspan.train([toy[0], tmp_path / "bad.conllu"], toy[1], tmp_path / "model")
+
+
+def test_control_characters_in_dev_do_not_cost_the_model():
+    (sentence,) = from_conllu(conllu("1 cat\x92s 0 root", "2 \u3000 1 dep"))
+    (paragraph,) = paragraphs_of([sentence])
+    assert paragraph.text.split(" ") == " ".join(as_typed(sentence).forms).split(" ") == ["cat", "s", "_"]
 
 
 def test_an_unwritable_output_is_found_before_training(toy, tmp_path):

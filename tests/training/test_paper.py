@@ -12,7 +12,8 @@ from arcspan.chart.parts import PART_ROLES
 from arcspan.chart.projective import GRANDPARENT, HEAD, SIBLING
 from arcspan.stages import word_windows
 from arcspan.stages.batch import Batch
-from arcspan.training.paper import window_spec
+from arcspan.training import paper
+from arcspan.training.checkpoint import Checkpoint
 from arcspan.training.paper_network import PaperNetwork
 from arcspan.training.recipe import load_recipe
 from arcspan.training.vectors import read_vectors
@@ -41,6 +42,17 @@ def test_one_model_parses_raw_text_in_each_order(trained, toy, order):
     assert arcspan.evaluate(toy[1], trained(text, order=order, prune=0, lower_orders=False))["UAS"] > 60
 
 
+def test_steps_are_bounded_when_the_first_order_prunes_nothing(tmp_path, monkeypatch):
+    sentences = from_conllu(conllu(*(f"{word} la {word - 1} dep" for word in range(1, 13)))).sentences
+    recipe = load_recipe("paper", {"epochs": 1, "prune": 0, "orders": "o1,o2sib,o3g"})
+    monkeypatch.setattr(paper, "_MOST_PARTS_A_WORD", 100)
+    whole = paper.train_orders(sentences, sentences, recipe, Checkpoint(tmp_path / "whole", ""))
+    monkeypatch.setattr(paper, "_PARTS_AT_ONCE", 50)
+    in_pieces = paper.train_orders(sentences, sentences, recipe, Checkpoint(tmp_path / "pieces", ""))
+    assert 50 < whole.about["o3g"]["instances"] < 2000
+    torch.testing.assert_close(in_pieces.modules["arc"].state_dict(), whole.modules["arc"].state_dict())
+
+
 def test_conll_x_with_kept_tags(trained):
     rows = [
         "1\tThe\t_\tDT\tDT",
@@ -56,7 +68,7 @@ def test_conll_x_with_kept_tags(trained):
 def test_windows_hold_words_tags_numbers_and_unknown_words_by_tag():
     (sentence,) = from_conllu(conllu("1 a", "2 a", "3 a", "4 A", "5 rare", "6 other", "7 3.5", "8 1,000"))
     sentence.xpos = ["D", "D", "D", "D", "N", "N", "C", "N"]
-    reader = word_windows.WindowReader(window_spec([sentence], load_recipe("paper")))
+    reader = word_windows.WindowReader(paper.window_spec([sentence], load_recipe("paper")))
     windows = reader(Batch([sentence]))
     root, a, _, _, capital, rare, other, decimal, thousand = windows[:9, 6]
     assert list(reader.word_rows) == ["a"]

@@ -9,7 +9,7 @@ from arcspan.chart import eisner, inside_outside, viterbi
 from arcspan.chart.forest import Forest, Indices, Scores
 from arcspan.chart.parts import PART_ROLES, heads_of
 from arcspan.chart.projective import ORDERS, projective_forest
-from arcspan.errors import InputError, LimitError
+from arcspan.errors import InputError, LimitError, OptionError
 
 MAX_EDGES = 20_000_000
 
@@ -69,13 +69,15 @@ def decode(
     sibling: ArrayLike | None = None,
     grandparent: ArrayLike | None = None,
     grand_sibling: ArrayLike | None = None,
-    *,
+    projective: bool = True,
     single_root: bool = True,
 ) -> Trees:
     """The projective trees for `arc[h, m]`, `sibling[h, s, m]`, `grandparent[g, h, m]`, `grand_sibling[g, h, s, m]`.
 
     The root is 0, a first child has s = h, the root's children have g = 0, and -inf forbids a part.
     """
+    if not projective:
+        raise OptionError("only projective trees can be decoded")
     tables: dict[str, Scores] = {}
     for kind, scores in zip(PART_ROLES, (arc, sibling, grandparent, grand_sibling)):
         if scores is None and kind != "arc":

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import re
 
 import click
 
@@ -29,8 +28,7 @@ def command(gold: str, system: str, as_json: bool, no_punct: bool, punct_tags: s
       arcspan evaluate gold.conllu parsed.conllu --no-punct
     """
     gc.disable()  # Both files stay in memory to the end.
-    tags = re.findall(r"[^\s,]+|(?<![^\s,]),(?![^\s,])", punct_tags or "PUNCT")  # A comma on its own is a tag.
-    scores = evaluation_counts(gold, system, no_punct or punct_tags is not None, tags, encoding)
+    scores = evaluation_counts(gold, system, no_punct, punct_tags, encoding)
     if as_json:
         click.echo(json.dumps({name: round(counts.f1, 2) for name, counts in scores.items()}))
         return

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from arcspan.errors import OptionError
+from arcspan.errors import InputError, OptionError
 from arcspan.files import FilePath, format_suffix, open_output, read_chunks, source_name, split_lines
 from arcspan.formats.conllu import read_conllu
 from arcspan.formats.jsonl import format_jsonl, read_jsonl
@@ -13,7 +13,7 @@ from arcspan.syntax.conllu import format_sentence
 from arcspan.syntax.document import Document
 from arcspan.syntax.sentence import Sentence
 
-Sentences = FilePath | Iterable[Sentence]  # A file, a document, or any run of sentences.
+Sentences = FilePath | Sentence | Iterable[Sentence | Document]
 
 READERS = {"conllu": read_conllu, "jsonl": read_jsonl, "tokens": read_tokens}
 RAW_FORMATS = ("text", "lines")  # These need a model's tokenizer.
@@ -45,8 +45,14 @@ def read_sentences(path: FilePath, format: str | None = None, encoding: str = "u
     return READERS[format](split_lines(read_chunks(path, encoding)), source_name(path))
 
 
-def sentences_of(source: Sentences, encoding: str = "utf-8") -> Iterable[Sentence]:
-    return read_sentences(source, None, encoding) if isinstance(source, str | os.PathLike) else source
+def sentences_of(source: Sentences, encoding: str = "utf-8") -> Iterator[Sentence]:
+    if isinstance(source, str | os.PathLike):
+        yield from read_sentences(source, None, encoding)
+        return
+    for item in source if isinstance(source, Iterable) and not isinstance(source, Sentence) else [source]:
+        if not isinstance(item, Sentence | Document):
+            raise InputError(f"expected a file, documents or sentences, not {type(item).__name__}")
+        yield from item.sentences if isinstance(item, Document) else [item]
 
 
 def read(path: FilePath, format: str | None = None, encoding: str = "utf-8") -> Document:
@@ -54,8 +60,8 @@ def read(path: FilePath, format: str | None = None, encoding: str = "utf-8") -> 
     return Document(list(read_sentences(path, format, encoding)))
 
 
-def write(sentences: Iterable[Sentence], path: FilePath, format: str | None = None, offsets: bool = False) -> None:
-    """Write a document or any stream of sentences. An existing file is replaced only when all went well."""
+def write(sentences: Sentences, path: FilePath, format: str | None = None, offsets: bool = False) -> None:
+    """Write any stream of sentences or documents. An existing file is replaced only when all went well."""
     format = format or tree_format_of(path)
     check_format(format, OUTPUT_FORMATS)
     formatters: dict[str, Callable[[Sentence], str]] = {
@@ -64,6 +70,6 @@ def write(sentences: Iterable[Sentence], path: FilePath, format: str | None = No
         "tokens": format_tokens,
     }
     with open_output(path) as stream:
-        for number, sentence in enumerate(sentences):
+        for number, sentence in enumerate(sentences_of(sentences)):
             text = format_text(sentence, number == 0) if format == "text" else formatters[format](sentence)
             stream.write(text.encode())

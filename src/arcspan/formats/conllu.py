@@ -47,7 +47,8 @@ def _untidy_row(line: str, source: str | None, number: int) -> list[str]:
     """The ten cells of a row that is padded, or has spaces for tabs."""
     for separator in ("\t+", r"\t+| {2,}", r"[ \t]+"):
         row = [cell.strip(" ") for cell in re.split(separator, line)]
-        if len(row) == 10 and "" not in row and (line.count("\t") != 9 or separator == "\t+"):
+        # A short row with a space in its form splits into ten too, but then HEAD has moved.
+        if len(row) == 10 and "" not in row and (separator == "\t+" or _head_is_in_place(row, line)):
             return row
     row = [cell.strip(" ") for cell in line.split("\t")]
     if len(row) == 10:
@@ -55,6 +56,10 @@ def _untidy_row(line: str, source: str | None, number: int) -> list[str]:
     else:
         cause = f"a CoNLL-U row has 10 columns parted by tabs, but this has {len(row)}: {line[:60]!r}"
     raise InputError(cause, source, number)
+
+
+def _head_is_in_place(row: list[str], line: str) -> bool:
+    return line.count("\t") != 9 and not row[7].isdigit() and (row[6].isdigit() or "\t" not in line)
 
 
 class _Block:

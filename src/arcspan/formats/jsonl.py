@@ -8,6 +8,7 @@ import msgspec
 from arcspan.errors import InputError
 from arcspan.files import BYTE_ORDER_MARK
 from arcspan.syntax.sentence import BLANK, EmptyNode, Sentence, Token
+from arcspan.syntax.spacing import collapse_spaces
 
 _Cell = Annotated[str, msgspec.Meta(pattern=r"\A[^\t\r\n]+\Z")]
 _Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -88,12 +89,13 @@ def read_jsonl(lines: Iterable[str], source: str | None = None) -> Iterator[Sent
                 raise InputError(fault, source, number)
             columns: list[Any] = list(map(list, zip(*map(msgspec.structs.astuple, record.words))))
             sentence = Sentence(*columns[1:])
-            sentence.source, sentence.line, sentence.comments = source, number, record.comments
+            sentence.source, sentence.line, sentence.comments = source, number, record.comments[:]
             sentence.multiwords = [Token(*msgspec.structs.astuple(token)) for token in record.multiwords]
             sentence.empty_nodes = [EmptyNode(node.after, node.row) for node in record.empty_nodes]
-            if not record.comments:
-                named = {"sent_id": record.sent_id, "text": record.text}
-                sentence.comments = [f"# {key} = {' '.join(value.split())}" for key, value in named.items() if value]
+            if record.sent_id and not sentence.id:
+                sentence.comments.append(f"# sent_id = {collapse_spaces(record.sent_id)}")
+            if record.text and not sentence.comment("text") and (not record.comments or record.text != sentence.text):
+                sentence.comments.append(f"# text = {collapse_spaces(record.text)}")
             yield sentence
 
 

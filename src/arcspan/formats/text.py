@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from arcspan.errors import InputError
 from arcspan.syntax.sentence import Sentence
-from arcspan.syntax.spacing import LINE_END, SPACES
+from arcspan.syntax.spacing import LINE_END, SPACES, collapse_spaces
 
 _FRAGMENT = 1 << 16  # A longer paragraph comes in pieces of this many characters, so memory stays flat.
 _INLINE_SPACE = f"(?:(?![\r\n])[{SPACES}])"
 _PARAGRAPH_END = re.compile(f"(?:{LINE_END}{_INLINE_SPACE}*+{LINE_END}|\u2029)")
 
-_WORD = re.compile(f"[^{SPACES}]+(?:\u00a0[^{SPACES}]+)*")  # A lone no-break space is inside a word.
+_WORD = re.compile(f"[^{SPACES}]+")
 
 
 class Passage(NamedTuple):
@@ -64,7 +64,7 @@ def read_tokens(lines: Iterable[str], source: str | None = None) -> Iterator[Sen
     """A sentence a line, split at spaces. A sentence's id is its line number."""
     for text, offset, number, _ in numbered_lines(lines):
         if words := list(_WORD.finditer(text)):
-            sentence = _numbered([word[0].replace("\u00a0", " ") for word in words], number)
+            sentence = _numbered([word[0] for word in words], number)
             sentence.starts = [offset + word.start() for word in words]
             sentence.ends = [offset + word.end() for word in words]
             sentence.source, sentence.line = source, number
@@ -99,5 +99,5 @@ def format_text(sentence: Sentence, is_first: bool) -> str:
 
 
 def format_tokens(sentence: Sentence) -> str:
-    """The words, parted by spaces. A space inside a word becomes a no-break space."""
-    return " ".join([form.replace(" ", "\u00a0") for form in sentence.forms]) + "\n"
+    """The words, parted by spaces. A space inside a word becomes `_`."""
+    return " ".join([collapse_spaces(form).replace(" ", "_") or "_" for form in sentence.forms]) + "\n"

@@ -5,6 +5,7 @@ import sys
 import unicodedata
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from arcspan.syntax.spacing import SPACES
@@ -20,12 +21,26 @@ HASH_MULTIPLIER = np.uint64(0x2545F4914F6CDD1D)  # Hashing is unsigned: in numba
 _CLASSES = {"Ll": LOWER, "Lu": UPPER, "Lt": UPPER, "L": UNCASED, "M": UNCASED, "N": DIGIT, "P": PUNCTUATION}
 _PLAIN_QUOTES = str.maketrans("‘’‚ʼ´“”„", "'''''\"\"\"")
 _IS_SPACE = re.compile(f"[{SPACES}]").match
+_CLUSTER = regex.compile(r"[\x00-\x7f]+(?=[\x00-\x7f])|\p{RI}+|\X")  # ASCII and flags go by in runs.
 _TABLE = np.zeros(sys.maxunicode + 1, np.int32)  # Filled as characters are met.
 
 
 def fold(text: str) -> str:
     """The spelling under which words are looked up: lower case, composed, with plain quotes."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower()).translate(_PLAIN_QUOTES)
+
+
+def compose(text: str) -> tuple[str, NDArray[np.int64] | None]:
+    """The text with its accents composed and, if that shortens it, where each character and the end were."""
+    if unicodedata.is_normalized("NFC", text):
+        return text, None
+    pieces: list[str] = []
+    origins: list[int] = []
+    for cluster in _CLUSTER.finditer(text):
+        composed = unicodedata.normalize("NFC", cluster[0]) if len(cluster[0]) < 32 else cluster[0]
+        pieces.append(composed if len(composed) < len(cluster[0]) else cluster[0])
+        origins += range(cluster.start(), cluster.start() + len(pieces[-1]))
+    return "".join(pieces), np.array([*origins, len(text)])
 
 
 def _describe(character: str) -> int:

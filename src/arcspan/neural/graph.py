@@ -28,6 +28,7 @@ class OnnxGraph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
+        options.enable_cpu_mem_arena = False  # Each graph's would stay as large as the longest sentence made it.
         options.log_severity_level = 4
         session = onnxruntime.InferenceSession(
             self._serialised,

@@ -58,21 +58,25 @@ class DependencyParser:
         self._graphs = graphs
 
     def __call__(self, batch: Batch, arcs: Array, states: Array, search: Search) -> Indices:
-        """Returns `heads[sentence, word]`, from `arcs[sentence, head, dependent]`."""
+        """Returns `heads[sentence, word]`, from `arcs[sentence, head, dependent]`.
+
+        A sentence whose given heads fit no tree is left with none.
+        """
         _bind_given_heads(batch, arcs)
         heads = eisner.best_heads(arcs, batch.lengths, True)
         unsolved = (heads[:, 1] < 0).nonzero()[0].tolist()
         if (search.order or self.spec.order) != "o1":
             most = self.spec.most_heads if search.prune is None else batch.size
             heads = self._search(arcs, states, batch.lengths, heads, search, min(most, batch.size))
+        impossible = []
         for row in unsolved:  # Given arcs cross.
             size = batch.lengths[row] + 1
             crossing = best_spanning_heads(arcs[row, :size, :size])
-            if crossing is None:
-                batch.sentences[row].check_tree()
-                raise batch.sentences[row].error("no tree with one root has the heads and labels to be kept")
-            heads[row, :size] = crossing
+            heads[row, :size] = 0 if crossing is None else crossing
+            impossible += [batch.sentences[row]] if crossing is None else []
         batch.fill("heads", heads.ravel()[batch.positions].tolist())
+        for sentence in impossible:
+            sentence.heads = [None] * len(sentence)
         return heads
 
     def _search(

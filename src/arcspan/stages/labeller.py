@@ -27,7 +27,7 @@ class Labeller:
         """Before decoding: a word with a given label hangs from the root just if that is the root's label."""
         for word, label in batch.given("deprels"):
             row, dependent = divmod(batch.positions[word], batch.size)
-            arcs[row, slice(1, None) if label == self._root else 0, dependent] = -np.inf
+            arcs[row, slice(1, None) if label.lower() == self._root.lower() else 0, dependent] = -np.inf
 
     def __call__(self, batch: Batch, heads: Indices, states: Array) -> None:
         words = batch.positions

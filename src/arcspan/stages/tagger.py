@@ -13,7 +13,8 @@ _GIVEN_BONUS = 1e3  # Outweighs any score, so the tag that agrees with most give
 class Tagger:
     """Chooses among the (UPOS, XPOS, FEATS) triples seen in training, so that the three always agree."""
 
-    def __init__(self, tags: list[tuple[str, str, str]]) -> None:
+    def __init__(self, tags: list[tuple[str, str, str]], counts: list[int]) -> None:
+        self._log_counts = np.log(counts).reshape(len(tags))
         self._values = {name: np.array(values, object) for name, values in zip(TAG_COLUMNS, zip(*tags))}
         self.columns = [name for name, values in self._values.items() if (values != BLANK).any()]
         self._tags_with = {
@@ -24,11 +25,30 @@ class Tagger:
     def __call__(self, batch: Batch, scores: Array) -> Array:
         """Returns the tag of each position, from `scores[position, tag]`."""
         given = {name: batch.given(name) for name in self.columns}
-        for name, values in given.items():
-            for word, value in values:
-                scores[batch.positions[word], self._tags_with[name].get(value, [])] += _GIVEN_BONUS
         tags: Array = scores.argmax(axis=1)
+        for word, values in self._overruled(batch, tags, given).items():
+            position = batch.positions[word]
+            # The network never learned to rank the tags that it thinks absurd, so common ones are preferred.
+            rescored = scores[position] + self._log_counts
+            for name, value in values:
+                rescored[self._tags_with[name].get(value, [])] += _GIVEN_BONUS
+            tags[position] = rescored.argmax()
         of_words = tags[batch.positions]
         for name in self.columns:
             batch.fill(name, self._values[name][of_words].tolist(), given[name])
         return tags
+
+    def _overruled(
+        self, batch: Batch, tags: Array, given: dict[str, list[tuple[int, str]]]
+    ) -> dict[int, list[tuple[str, str]]]:
+        """The given columns and values of each word whose best tag disagrees with one of them."""
+        overruled: dict[int, list[tuple[str, str]]] = {}
+        for name, values in given.items():
+            if values:
+                best = self._values[name][tags[batch.positions]].tolist()
+                overruled |= {word: [] for word, value in values if best[word] != value}
+        for name, values in given.items():
+            for word, value in values:
+                if word in overruled:
+                    overruled[word].append((name, value))
+        return overruled

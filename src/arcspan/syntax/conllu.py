@@ -23,6 +23,6 @@ def format_sentence(sentence: Sentence, offsets: bool = False) -> str:
 
 
 def _with_range(misc: str, start: int | None, end: int | None) -> str:
-    if start is None or "TokenRange=" in misc:
+    if start is None or end is None or "TokenRange=" in misc:
         return misc
     return f"TokenRange={start}:{end}" if misc == BLANK else f"{misc}|TokenRange={start}:{end}"

@@ -19,7 +19,7 @@ from arcspan.stages.annotator import Annotator, AnnotatorSpec
 from arcspan.stages.dependencies import Search
 from arcspan.syntax.sentence import Sentence
 from arcspan.training.export import Signature, export
-from arcspan.training.raw_text import paragraphs_of
+from arcspan.training.raw_text import as_typed, paragraphs_of
 from arcspan.training.recipe import PaperRecipe, Recipe
 from arcspan.training.tokenizer import train_tokenizer
 from arcspan.training.treebanks import Treebank, all_sentences
@@ -77,16 +77,10 @@ def finish(trained: Trained, treebanks: Sequence[Treebank], dev: Sequence[Treeba
     )
     parser = Parser(model)
     raw = [paragraph.text for treebank in dev for paragraph in paragraphs_of(treebank.sentences)]
-    for setting, parsed in (
-        ("dev scores from gold tokens", parser(map(words_of, dev_sentences)).sentences),
-        ("dev scores from raw text", [sentence for document in parser.pipe(raw) for sentence in document]),
-    ):
-        scores = model.about[setting] = {
-            name: round(value, 2) for name, value in evaluate(dev_sentences, parsed).items()
-        }
-        _log.info(
-            "%s: %s",
-            setting,
-            "  ".join(f"{name} {scores[name]:.2f}" for name in ("Words", "Sentences", "UAS", "LAS")),
-        )
+    gold = list(map(as_typed, dev_sentences))
+    for setting, parsed in (("gold tokens", [parser(map(words_of, gold))]), ("raw text", parser.pipe(raw))):
+        scores = {name: round(value, 2) for name, value in evaluate(gold, parsed).items()}
+        model.about[f"dev scores from {setting}"] = scores
+        shown = "  ".join(f"{name} {scores[name]:.2f}" for name in ("Words", "Sentences", "UAS", "LAS"))
+        _log.info("dev scores from %s: %s", setting, shown)
     return model

@@ -26,9 +26,10 @@ def known_features(sentences: Sequence[Sentence]) -> Hashes:
 
 
 def annotator_spec(sentences: Sequence[Sentence], dependencies: DependencySpec) -> AnnotatorSpec:
-    tags = {tag for sentence in sentences for tag in zip(sentence.upos, sentence.xpos, sentence.feats)}
-    tags = {tag for tag in tags if tag[0] != BLANK} or {tag for tag in tags if tag[1] != BLANK} or tags
-    return AnnotatorSpec(sorted(tags), _lemmatizer_spec(sentences), dependencies, _labeller_spec(sentences))
+    counts = Counter(tag for sentence in sentences for tag in zip(sentence.upos, sentence.xpos, sentence.feats))
+    tags = sorted([tag for tag in counts if tag[0] != BLANK] or [tag for tag in counts if tag[1] != BLANK] or counts)
+    lemmatizer, labeller = _lemmatizer_spec(sentences), _labeller_spec(sentences)
+    return AnnotatorSpec(tags, [counts[tag] for tag in tags], lemmatizer, dependencies, labeller)
 
 
 def _lemmatizer_spec(sentences: Sequence[Sentence]) -> LemmatizerSpec | None:

@@ -1,5 +1,6 @@
 """The `paper` recipe: each order's network learns to tell gold parts from others, by SGD on a Bernoulli loss."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from torch.nn import functional
 from arcspan.chart.forest import Flags, Indices
 from arcspan.chart.parts import PART_KINDS, PART_ROLES, all_parts, in_trees
 from arcspan.chart.projective import DEPENDENT, ORDERS, SENTENCE
+from arcspan.errors import InputError
 from arcspan.evaluation import evaluate
 from arcspan.neural.graph import Array, Graph
 from arcspan.stages.batch import Batch, group_by_size
@@ -32,6 +34,8 @@ from arcspan.training.vectors import read_vectors
 
 _SUMMED = {"o2sib": ["sibling"], "o2g": ["grandparent"], "o3g": ["sibling", "grand_sibling"]}  # §4.5
 _LARGEST_GRADIENT = 3.0  # A sentence's parts pull together, which without a bound saturates the tanh layers.
+_MOST_PARTS_A_WORD = 3000  # Past this the first order is too weak to prune, and its worst arcs go too.
+_PARTS_AT_ONCE = 200_000
 _PUNCTUATION = ("PUNCT", "``", "''", ":", ",", ".", "PU")
 
 
@@ -57,7 +61,8 @@ def train_paper(
     sentences: Sequence[Sentence], dev: Sequence[Sentence], recipe: PaperRecipe, checkpoint: Checkpoint
 ) -> Trained:
     orders = train_orders(sentences, dev, recipe, checkpoint)
-    course = FastCourse("tagger", sentences, dev, recipe.tagger, DependencySpec("o1", {}, 0, 1))
+    tagger_recipe = msgspec.structs.replace(recipe.tagger, seed=recipe.seed)
+    course = FastCourse("tagger", sentences, dev, tagger_recipe, DependencySpec("o1", {}, 0, 1))
     fit(course, recipe.seed, checkpoint)
     tagger = course.trained
     spec = msgspec.structs.replace(tagger.spec, dependencies=orders.dependencies, windows=orders.windows)
@@ -75,6 +80,11 @@ def train_orders(
     orders = Orders(dependencies, window_spec(sentences, recipe), {}, {}, {})
     reader = WindowReader(orders.windows)
     vectors = read_vectors(recipe.embeddings, reader.word_rows, recipe.embedding_width) if recipe.embeddings else {}
+    partial = sum(None in sentence.heads for sentence in sentences)
+    if partial == len(sentences) and summed:
+        raise InputError("the high orders need whole trees, and every sentence has an unknown HEAD; set orders=o1")
+    if partial:
+        logging.getLogger("arcspan").info(f"{partial:,} sentences with unknown heads teach the first order only")
     corpora = {"train": _Corpus(sentences, reader), "dev": _Corpus(dev, reader)}
     for order in names:
         course = PaperCourse(order, corpora["train"], corpora["dev"], recipe, dependencies, orders.modules)
@@ -122,7 +132,10 @@ class _Corpus:
 
     def instances(self, order: str, kind: str) -> Iterator[_Instances]:
         """Every gold part, and every other part whose arcs are all in play."""
-        for batch, windows, allowed, heads in zip(self.batches, self.windows, self.allowed, self.heads):
+        for number, (batch, windows, heads) in enumerate(zip(self.batches, self.windows, self.heads)):
+            allowed = self.allowed[number]
+            while order != "o1" and _rough_part_count(allowed, order) > _MOST_PARTS_A_WORD * len(windows):
+                allowed = allowed & (self.arcs[number] > np.quantile(self.arcs[number][allowed], 0.2))
             gold = all_parts(_arcs_of(heads), order)
             rivals = all_parts(allowed, order)
             gold, rivals = gold[in_trees(gold, heads, order)], rivals[~in_trees(rivals, heads, order)]
@@ -136,6 +149,12 @@ class _Corpus:
                     positions = parts[is_known][:, PART_ROLES[kind]].T.astype(np.int16)
                     if is_known.any():
                         yield _Instances(windows[start : start + len(sentence) + 1], positions, is_gold[is_known])
+
+
+def _rough_part_count(allowed: Flags, order: str) -> float:
+    siblings, grandparents = ORDERS[order]
+    children, parents = allowed.sum(axis=2), allowed.sum(axis=1)
+    return float((children * (1 + siblings * children / 4) * (1 + grandparents * parents)).sum())
 
 
 def _arcs_of(heads: Indices) -> Flags:
@@ -190,7 +209,7 @@ class PaperCourse:
         self.optimiser.param_groups[0]["lr"] = self._recipe.learning_rate / 2**falls
         shuffled = random.permutation(len(self._instances))
         batch_of = np.cumsum(self._sizes[shuffled]) // self._recipe.batch_words
-        for group in np.split(shuffled, np.flatnonzero(np.diff(batch_of)) + 1) if len(shuffled) else ():
+        for group in np.split(shuffled, np.flatnonzero(np.diff(batch_of)) + 1):
             chosen = [self._instances[index] for index in group]
             starts = np.cumsum([0, *(len(instances.windows) for instances in chosen)], dtype=np.int32)
             windows, positions, is_gold = (
@@ -201,12 +220,14 @@ class PaperCourse:
                     np.concatenate([instances.is_gold for instances in chosen], dtype=np.float32),
                 )
             )
-            scores = self.network(windows, positions)  # In float32: bfloat16 is slower when shapes keep changing.
             self._scale = len(is_gold) ** -0.5
-            yield (
-                functional.binary_cross_entropy_with_logits(scores, is_gold, reduction="sum"),
-                len(windows) - len(chosen),
-            )
+            loss = torch.zeros((), device=self._device)
+            for parts, answers in zip(positions.split(_PARTS_AT_ONCE, dim=1), is_gold.split(_PARTS_AT_ONCE)):
+                if loss.requires_grad:  # A huge batch gathers its gradient piece by piece.
+                    (loss * self._scale).backward()
+                scores = self.network(windows, parts)  # In float32: bfloat16 is slower when shapes keep changing.
+                loss = loss.detach() + functional.binary_cross_entropy_with_logits(scores, answers, reduction="sum")
+            yield loss, len(windows) - len(chosen)
 
     def update(self, loss: Tensor) -> None:
         (loss * self._scale).backward()

@@ -4,8 +4,6 @@ The first layer is linear in the windows and distances, so it is exactly a sum o
 word and one for each distance. `WindowVectors` computes those once; `WindowScorer` does the rest for each part.
 """
 
-import os
-
 import torch
 from torch import Tensor, nn
 
@@ -16,7 +14,6 @@ from arcspan.training.export import Signature
 from arcspan.training.network import part_signatures, role_rows
 from arcspan.training.recipe import PaperRecipe
 
-X = os.environ
 _LONGEST_DISTANCE = 10
 _DISTANCE_COUNT = 2 * _LONGEST_DISTANCE + 1
 _EMBEDDING_SPREAD, _WEIGHT_SPREAD = 0.2, 0.03  # Standard deviations at the start.

@@ -24,6 +24,14 @@ class Paragraph(NamedTuple):
     words: list[list[str]]
 
 
+def as_typed(sentence: Sentence) -> Sentence:
+    """A copy whose forms hold no space or control character that the tokenizer would drop."""
+    copy = sentence.copy()
+    copy.forms = [collapse_spaces(form) or "_" for form in copy.forms]
+    copy.multiwords = [token._replace(form=collapse_spaces(token.form) or "_") for token in copy.multiwords]
+    return copy
+
+
 def paragraphs_of(sentences: Sequence[Sentence]) -> Iterator[Paragraph]:
     marks_spacing = any(NO_SPACE_AFTER in misc for sentence in sentences for misc in sentence.misc)
     firsts = [number for number, sentence in enumerate(sentences) if sentence.starts_paragraph]
@@ -33,9 +41,9 @@ def paragraphs_of(sentences: Sequence[Sentence]) -> Iterator[Paragraph]:
         pieces: list[str] = []
         paragraph = Paragraph("", [], [], [], [])
         length, previous, is_joined = 0, "", True
-        for sentence in sentences[first:last]:
+        for sentence in map(as_typed, sentences[first:last]):
             for token in sentence.tokens:
-                form = collapse_spaces(token.form) or "_"
+                form = token.form
                 if previous and not marks_spacing:
                     is_joined = _probably_joined(previous, form, as_typed=number % 2 == 0)
                 pieces.append(form if is_joined else f" {form}")

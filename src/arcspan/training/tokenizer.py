@@ -11,7 +11,7 @@ from arcspan.neural.characters import CLASS_SHIFT, PUNCTUATION, SPACE, encode, f
 from arcspan.neural.graph import Array
 from arcspan.neural.linear import Classifier, Weights, learn
 from arcspan.stages.tokenizer import QUESTIONS, evidence, token_values
-from arcspan.stages.tokenizer.multiwords import Expansions
+from arcspan.stages.tokenizer.multiwords import LONGEST_ENDING, Expansions
 from arcspan.stages.tokenizer.protected import CUT, FREE, JOIN, settled_cuts
 from arcspan.syntax.sentence import Sentence
 from arcspan.training.raw_text import Paragraph, paragraphs_of
@@ -48,6 +48,7 @@ _TEMPLATES = {
 }
 _TABLE_SIZE = 1 << 20
 _HABIT = 0.002  # Two classes of character that are cut, or joined, more rarely than this never are.
+_SPLIT_SHARE = 1 / 3  # A token or ending that is split less often, like "its" typed for "it's", never is.
 _FEATURE_DROPOUT = 0.1
 _RATE = 0.3
 
@@ -120,11 +121,16 @@ def _fit(slots: Indices, answers: Flags, epochs: int, random: np.random.Generato
 
 def _expansions(paragraphs: Sequence[Paragraph]) -> Expansions:
     seen: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+    uses = Counter[str]()
     for paragraph in paragraphs:
         for start, end, words in zip(paragraph.starts, paragraph.ends, paragraph.words):
+            uses[token := fold(paragraph.text[start:end])] += 1
             if words:
-                seen[fold(paragraph.text[start:end])][tuple(map(fold, words))] += 1
-    tokens = {token: list(splits.most_common(1)[0][0]) for token, splits in seen.items()}
+                seen[token][tuple(map(fold, words))] += 1
+    usually_split = {token: splits for token, splits in seen.items() if splits.total() >= _SPLIT_SHARE * uses[token]}
+    tokens = {token: list(splits.most_common(1)[0][0]) for token, splits in usually_split.items()}
     stems = Counter(tuple(words[1:]) for token, words in tokens.items() if "".join(words) == token)
-    endings = {"".join(words): list(words) for words, count in reversed(stems.most_common()) if count > 1}
-    return Expansions(tokens, endings)
+    endings = Counter(token[cut:] for token in uses for cut in range(max(1, len(token) - LONGEST_ENDING), len(token)))
+    productive = (words for words, count in stems.most_common() if count > 1)
+    reliable = [words for words in productive if stems[words] >= _SPLIT_SHARE * endings["".join(words)]]
+    return Expansions(tokens, {"".join(words): list(words) for words in reversed(reliable)})

@@ -5,13 +5,12 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arcspan.errors import InputError, LimitError
 from arcspan.files import source_name
 from arcspan.formats import Sentences, sentences_of
 from arcspan.syntax.conllu import format_sentence
-from arcspan.syntax.document import Document
 from arcspan.syntax.sentence import MAX_WORDS, Sentence
 
 Treebanks = Sentences | Sequence[Sentences]
@@ -32,12 +31,11 @@ def all_sentences(treebanks: Iterable[Treebank]) -> list[Sentence]:
 
 
 def as_list(given: Treebanks) -> list[Sentences]:
-    """One treebank or several, as several."""
-    if isinstance(given, str | os.PathLike | Document):
+    """Each file is a treebank, and anything else makes up one."""
+    if isinstance(given, str | os.PathLike | Sentence):
         return [given]
-    items = list(given)
-    sentences = [item for item in items if isinstance(item, Sentence)]
-    return [sentences] if len(sentences) == len(items) else [item for item in items if not isinstance(item, Sentence)]
+    items: list[Any] = list(given)
+    return items if any(isinstance(item, str | os.PathLike) for item in items) else [items]
 
 
 def read_checked(source: Sentences, encoding: str) -> Treebank:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arcspan.formats.text import Passage
-from arcspan.neural.characters import Characters, Hashes, encode
+from arcspan.neural.characters import Characters, Hashes, compose, encode
 from arcspan.neural.features import hash_spans
 from arcspan.neural.graph import Array
 from arcspan.neural.linear import Classifier, Weights
@@ -24,6 +24,7 @@ _FORCED_LENGTHS = (
     20,
     100,
 )  # Text that runs past MAX_WORDS with no end is cut at its likeliest end in this range.
+_OPENING_MARKS = frozenset("\"'“‘„«([{¿¡")
 _SPACING = np.array([BLANK, NO_SPACE_AFTER], object)
 
 
@@ -57,7 +58,7 @@ class Tokenizer:
     def split_lines(self, lines: Iterable[Passage]) -> Iterator[Sentence]:
         """A sentence for each line that is not blank, with the line's number as its id."""
         for line in lines:
-            tokens = self._tokenize(line.text, line.offset, find_ends=False)
+            tokens = self._tokenize(line.text, line.offset)
             if tokens.forms:
                 sentence = self._sentence(tokens, 0, len(tokens.forms), line.text, line.offset, line.line)
                 sentence.line = line.line
@@ -76,7 +77,7 @@ class Tokenizer:
             if not passage.is_complete and waiting < carried:  # Else a giant token would take quadratic time.
                 continue
             text = "".join(pieces)
-            tokens = self._tokenize(text, offset, find_ends=True)
+            tokens = self._tokenize(text, offset)
             first = bisect_left(tokens.starts, resume)
             for last in _sentence_ends(tokens.end_scores, first, passage.is_complete):
                 number += 1
@@ -94,13 +95,18 @@ class Tokenizer:
             else:
                 pieces = []
 
-    def _tokenize(self, text: str, offset: int, find_ends: bool) -> _Tokens:
-        characters, settled = encode(text), settled_cuts(text)
+    def _tokenize(self, text: str, offset: int) -> _Tokens:
+        composed, origins = compose(text)
+        characters, settled = encode(composed), settled_cuts(composed)
         places = evidence.open_cuts(characters, settled, self._habits)
         if len(places):
             settled[places] = JOIN + (CUT - JOIN) * (self._cut.scores(evidence.cut_evidence(characters, places)) > 0)
         starts, ends = evidence.token_spans(characters, settled)
         values = token_values(characters, starts, ends)
+        chosen = (self._multiword.scores(values) > 0).nonzero()[0].tolist()
+        multiwords = [token for token in chosen if settled[starts[token]] != WHOLE]
+        if origins is not None:
+            starts, ends = origins[starts], origins[ends]
         start_list, end_list = starts.tolist(), ends.tolist()
         forms = [text[start:end] for start, end in zip(start_list, end_list)]
         if not (joined := "".join(forms)).isprintable() or " " in joined:
@@ -109,18 +115,13 @@ class Tokenizer:
         if has_unusual_space(text):
             gaps = (text[end:start] for end, start in zip(end_list, [*start_list[1:], len(text)]))
             misc = [describe_gap(gap) or usual for gap, usual in zip(gaps, misc)]
-        chosen = (self._multiword.scores(values) > 0).nonzero()[0].tolist()
-        multiwords = [token for token in chosen if settled[start_list[token]] != WHOLE]
         if offset:
             start_list, end_list = (starts + offset).tolist(), (ends + offset).tolist()
-        return _Tokens(
-            forms,
-            start_list,
-            end_list,
-            misc,
-            multiwords,
-            self._end.scores(values[: None if find_ends else 0]),
-        )
+        end_scores = self._end.scores(values)
+        for token in (end_scores > 0).nonzero()[0].tolist():  # An opening mark goes with what it opens.
+            if forms[token] in _OPENING_MARKS and misc[token] == NO_SPACE_AFTER and misc[token - 1] != NO_SPACE_AFTER:
+                end_scores[token - 1], end_scores[token] = end_scores[token], -np.inf
+        return _Tokens(forms, start_list, end_list, misc, multiwords, end_scores)
 
     def _sentence(self, tokens: _Tokens, first: int, last: int, text: str, offset: int, number: int) -> Sentence:
         sentence = Sentence.from_forms(tokens.forms[first:last])

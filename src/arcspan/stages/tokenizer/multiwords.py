@@ -5,7 +5,7 @@ import msgspec
 from arcspan.neural.characters import fold
 from arcspan.syntax.sentence import BLANK, Sentence, Token
 
-_LONGEST_ENDING = 12
+LONGEST_ENDING = 12
 
 
 class Expansions(msgspec.Struct):
@@ -28,7 +28,7 @@ class Expansions(msgspec.Struct):
         return pieces if all(piece and piece == piece.strip() for piece in pieces) else [token]
 
     def _by_ending(self, folded: str) -> list[str]:
-        for cut in range(max(1, len(folded) - _LONGEST_ENDING), len(folded)):
+        for cut in range(max(1, len(folded) - LONGEST_ENDING), len(folded)):
             if words := self.endings.get(folded[cut:]):
                 return [folded[:cut], *words]
         return [folded]

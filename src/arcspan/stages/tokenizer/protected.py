@@ -1,5 +1,6 @@
 """Stretches of text that are never cut, whatever the treebank taught."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,9 +11,12 @@ from arcspan.syntax.spacing import SPACES
 
 FREE, JOIN, CUT, WHOLE = range(4)  # What is settled before a character. WHOLE also starts a token of one word.
 
-_URL_CHARACTER = rf"[^{SPACES}<>\"“”«»()\[\]\p{{Han}}\p{{ExtPict}}\u3001-\u303f\uff01-\uff65]"
+_URL_CHARACTER = rf"[^{SPACES}<>\"`“”«»—{{}}()\[\]\p{{Han}}\p{{ExtPict}}\u3001-\u303f\uff01-\uff65]"
+_DOMAIN_AND_SLASH = r"\.(?:com|org|net|edu|gov|int|info|io|dev|ly|eu|uk|de|fr|cn|jp|ru|ca|au)/"
+_MAY_HOLD_URL = re.compile(rf"\.(?<=www\.)|{_DOMAIN_AND_SLASH}", re.IGNORECASE)
 _URL = regex.compile(
-    r"(?:(?<![a-z])[a-z]{2,8}://|(?<![a-z0-9@./])www\.)"
+    r"(?:(?<![a-z0-9+])[a-z][a-z0-9+]{1,15}://"
+    rf"|(?<![a-z0-9@./-])(?:www\.|[a-z0-9][a-z0-9.-]{{0,99}}?{_DOMAIN_AND_SLASH}))"
     rf"(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\)|\[{_URL_CHARACTER}*+\]|(?<=[/=])\p{{Han}}++)+"
     r"(?<![.,;:!?'’…*])",
     regex.IGNORECASE,
@@ -22,7 +26,7 @@ _EMAIL = regex.compile(
     rf"(?<![{_LETTER}_])(?:mailto:)?[{_LETTER}_](?:[{_LETTER}_%+-]|[.'](?=[{_LETTER}_])){{0,63}}+"
     rf"@[{_LETTER}-]{{1,63}}+(?:\.[{_LETTER}-]{{1,63}}+)+"
 )
-_EMOJI = regex.compile(r"(?=[\p{ExtPict}\p{RI}]|[#*0-9]\ufe0f?\u20e3)\X")
+_EMOJI = regex.compile(r"\p{RI}{1,2}|(?=\p{ExtPict}|[#*0-9]\ufe0f?\u20e3)\X")
 _COMBINING = regex.compile(r"[\p{Grapheme_Extend}\p{Mc}\u200d]+")
 _MAY_COMBINE = regex.compile(r"[^\x00-\xa8\xaa-\xad\xaf-\u02ff\u2010-\u2027]")
 
@@ -44,10 +48,10 @@ def settled_cuts(text: str) -> NDArray[np.int8]:
 
 
 def _whole_tokens(text: str, is_plain: bool) -> Iterator[regex.Match[str]]:
-    # Most passages hold none of these, and a substring test is far quicker than a pattern.
+    # Most passages hold none of these, and these tests are far quicker than the patterns.
     if not is_plain:
         yield from _EMOJI.finditer(text)
     if "@" in text:
         yield from _EMAIL.finditer(text)
-    if "://" in text or "ww." in text or "WW." in text:
+    if "://" in text or _MAY_HOLD_URL.search(text):
         yield from _URL.finditer(text)
