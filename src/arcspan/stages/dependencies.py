@@ -16,7 +16,7 @@ from arcspan.neural.graph import Array, Graph
 from arcspan.stages.batch import Batch
 
 MAX_EDGES = 4_000_000  # For one forest. Past it the pruning is tightened.
-_FLOATS_PER_CALL = 1 << 16  # Parts are scored in pieces whose vectors fit a core's cache.
+_FLOATS_PER_CALL = 1 << 18  # Parts are scored in pieces that stay in the cache.
 
 
 class DependencySpec(msgspec.Struct):

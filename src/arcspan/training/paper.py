@@ -35,7 +35,7 @@ from arcspan.training.vectors import read_vectors
 _SUMMED = {"o2sib": ["sibling"], "o2g": ["grandparent"], "o3g": ["sibling", "grand_sibling"]}  # §4.5
 _LARGEST_GRADIENT = 3.0  # A sentence's parts pull together, which without a bound saturates the tanh layers.
 _MOST_PARTS_A_WORD = 3000  # Past this the first order is too weak to prune, and its worst arcs go too.
-_PARTS_AT_ONCE = 200_000
+_PARTS_AT_ONCE = 40_000
 _PUNCTUATION = ("PUNCT", "``", "''", ":", ",", ".", "PU")
 
 

@@ -67,9 +67,12 @@ class WindowScorer(nn.Module):
                 distances.append(positions[number] - head if role == GRANDPARENT else head - positions[number])
             nodes.append(node)
         first, *others = [vectors.index_select(0, rows) for rows in role_rows(torch.stack(nodes))]
-        for slot, distance in enumerate(distances):
-            clipped = distance.clamp(-_LONGEST_DISTANCE, _LONGEST_DISTANCE) + _LONGEST_DISTANCE
-            others.append((self.distances @ self.first[slot]).index_select(0, clipped))
+        tables = [self.distances @ weights for weights in self.first]
+        rows = [distance.clamp(-_LONGEST_DISTANCE, _LONGEST_DISTANCE) + _LONGEST_DISTANCE for distance in distances]
+        while len(tables) > 1 and torch.onnx.is_in_onnx_export():  # Fixed tables can be summed once, as they load.
+            tables.append((tables.pop()[None] + tables.pop()[:, None]).flatten(0, 1))
+            rows.append(rows.pop() + rows.pop() * (len(tables[-1]) // _DISTANCE_COUNT))
+        others += [table.index_select(0, chosen) for table, chosen in zip(tables, rows)]
         logits: Tensor = self.output(self.second(sum(others, first).tanh()).tanh())
         return logits[:, 1] - logits[:, 0]
 
