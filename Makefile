@@ -16,9 +16,9 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rebuilds the bundled English model from the treebanks in $(DATA).
+# Rebuilds the bundled English model from the treebanks in $(DATA). One thread makes the result repeatable.
 model: .venv/dev-installed
-	$(BIN)/arcspan train $(DATA)/en_ewt/train.conllu.xz $(DATA)/en_gum/train.conllu.xz \
+	OMP_NUM_THREADS=1 $(BIN)/arcspan train $(DATA)/en_ewt/train.conllu.xz $(DATA)/en_gum/train.conllu.xz \
 		--dev $(DATA)/en_ewt/dev.conllu.xz -o src/arcspan/models/en.arcspan
 
 .venv/base-installed: pyproject.toml requirements-dev.txt

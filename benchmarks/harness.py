@@ -53,7 +53,7 @@ def load_spacy(path):
 
 
 def spacy_words_a_second(nlp, paragraphs):
-    """At its best batch size, which is found on the first fifth of the text. It writes no output."""
+    """The better of two runs at its best batch size, which is found on the first fifth of the text. It writes no output."""
 
     def count(texts, size):
         return sum(map(len, nlp.pipe(texts, batch_size=size)))
@@ -61,6 +61,6 @@ def spacy_words_a_second(nlp, paragraphs):
     sample = paragraphs[: len(paragraphs) // 5]
     count(sample[:50], 50)
     best = min(SPACY_BATCH_SIZES, key=lambda size: seconds(lambda: count(sample, size)))
-    started = time.perf_counter()
-    words = count(paragraphs, best)
-    return words / (time.perf_counter() - started), words, best
+    counts = []
+    taken = min(seconds(lambda: counts.append(count(paragraphs, best))) for _ in range(2))
+    return counts[0] / taken, counts[0], best

@@ -2,7 +2,7 @@
 
 python benchmarks/paper_tables.py DATA WORK [--spacy PATH]
 
-The first run trains for about two hours; later ones reuse the models in WORK.
+The first run trains for about two hours, half of it for UDPipe; later ones reuse the models in WORK.
 """
 
 import argparse
@@ -63,7 +63,7 @@ def results(models, spacy_rate):
         for with_gold_tags in (True, False):
             scores = arcspan.evaluate(gold, read_conllu(parse(with_gold_tags).split("\n")), no_punct=True)
             row += [scores["UAS"], scores["Root"], scores["CM"]]
-        taken = min(seconds(lambda parse=parse: parse(True)) for _ in range(3))
+        taken = min(seconds(lambda parse=parse: parse(True)) for _ in range(2))
         rate = len(gold.words) / taken
         rows.append(
             [*row, f"{len(gold) / taken:,.0f}", f"{rate:,.0f}", f"{rate / spacy_rate:.1f}×" if spacy_rate else ""]

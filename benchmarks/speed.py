@@ -34,7 +34,7 @@ def peak_megabytes(command):
 
 
 def row(task, ours, theirs="", ratio=None):
-    print(f"| {task} | {ours} | {theirs} | {'' if ratio is None else f'{ratio:.1f}×'} |", flush=True)
+    print(f"| {task} | {ours} | {theirs} | {'' if ratio is None else f'{ratio:.2f}×'} |", flush=True)
 
 
 def throughput(parser, nlp, paragraphs, path):
@@ -63,11 +63,16 @@ def throughput(parser, nlp, paragraphs, path):
         report(f"`arcspan parse` with its start-up, {order}", lambda command=command: run(command))
 
 
+def seconds_each(call, texts):
+    return seconds(lambda: sum(len(call(text)) for text in texts)) / len(texts)
+
+
 def latency(parser, nlp, paragraphs):
     sentences = [sentence.text for sentence in parser.split("\n\n".join(paragraphs[:400]))][:1000]
     for task, texts in (("sentence", sentences), ("paragraph", paragraphs[:400])):
-        ours = seconds(lambda texts=texts: [parser(text).to_conllu() for text in texts]) / len(texts)
-        theirs = seconds(lambda texts=texts: [len(nlp(text)) for text in texts]) / len(texts)
+        calls = (lambda text: parser(text).to_conllu(), nlp)
+        rounds = [[seconds_each(call, texts) for call in calls] for _ in range(3)]
+        ours, theirs = map(min, zip(*rounds))
         row(f"One {task} a call", f"{1000 * ours:.2f} ms", f"{1000 * theirs:.2f} ms", theirs / ours)
 
 

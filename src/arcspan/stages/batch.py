@@ -45,7 +45,9 @@ class Batch:
         self.positions = is_word.ravel().nonzero()[0]
 
     def column(self, name: str) -> list[Any]:
-        """One of the sentences' columns, word after word."""
+        """One of the sentences' columns, word after word, in a new list."""
+        if len(self.sentences) == 1:
+            return list(getattr(self.sentences[0], name))
         return list(chain.from_iterable([getattr(sentence, name) for sentence in self.sentences]))
 
     def given(self, name: str) -> list[tuple[int, Any]]:

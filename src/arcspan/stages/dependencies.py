@@ -46,8 +46,8 @@ def score_parts(graphs: Mapping[str, Graph], kind: str, states: Array, positions
     """The scores of the parts `positions[role, part]`. Each word's vector for each role is computed once."""
     (vectors,) = graphs[f"{kind}_roles"](states)
     step = _FLOATS_PER_CALL // vectors.shape[1] + 1
-    starts = range(0, positions.shape[1], step)
-    return np.concatenate([graphs[kind](vectors, positions[:, start : start + step])[0] for start in starts])
+    pieces = [graphs[kind](vectors, positions[:, at : at + step])[0] for at in range(0, positions.shape[1], step)]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 class DependencyParser:
@@ -90,11 +90,12 @@ class DependencyParser:
         allowed = likely_arcs(
             arcs, lengths, first_order, spec.temperature, float(threshold), most, spec.independent_arcs
         )
-        if np.count_nonzero(allowed) <= lengths[first_order[:, 1] >= 0].sum():
+        word_count = np.count_nonzero(first_order >= 0)
+        if np.count_nonzero(allowed) == word_count:
             return first_order
         if built := projective_forest(allowed, lengths, order, MAX_EDGES):
             forest, parts = built
-            if not len(parts):
+            if len(parts) == word_count:  # The other arcs are in no tree.
                 return first_order
             scores = np.zeros(len(parts))
             if search.lower_orders:

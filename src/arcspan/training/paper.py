@@ -199,10 +199,11 @@ class PaperCourse:
         self._weights, self._scale = list(self.network.parameters()), 1.0
 
     def start_from(self, vectors: Mapping[int, Array]) -> None:
-        """Set some rows of the embedding table."""
+        """Set some rows of the embedding table, all scaled by one factor to the spread of the random rows."""
         table = self.network.get_parameter(f"{self._kind}_roles.embeddings").data
-        for row, vector in vectors.items():
-            table[row] = torch.as_tensor(vector)
+        if vectors:
+            given = torch.as_tensor(np.stack(list(vectors.values()))).to(table)
+            table[list(vectors)] = given * (table.std() / given.square().mean().sqrt().clamp(min=1e-12))
 
     def losses(self, random: np.random.Generator, history: list[float]) -> Iterator[tuple[Tensor, int]]:
         falls = sum(later < earlier for earlier, later in pairwise(history))
