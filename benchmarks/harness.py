@@ -1,5 +1,6 @@
 """What the benchmarks share: one core, a fair environment, test text, and the spaCy baseline."""
 
+import gc
 import lzma
 import os
 import re
@@ -46,21 +47,24 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-def load_spacy(path):
+def best_seconds(works, rounds):
+    """Each one's best time. They take turns, so that a slow spell of the machine falls on all alike."""
+    times = [[seconds(work) for work in works.values()] for _ in range(rounds)]
+    return dict(zip(works, map(min, zip(*times))))
+
+
+def load_spacy(path, sample):
+    """The pipeline without entities, set to its best batch size on some paragraphs."""
     import spacy
 
-    return spacy.load(path, exclude=["ner"])
+    nlp = spacy.load(path, exclude=["ner"])
+    works = {size: lambda size=size: sum(map(len, nlp.pipe(sample, batch_size=size))) for size in SPACY_BATCH_SIZES}
+    times = best_seconds(works, 2)
+    nlp.batch_size = min(times, key=times.get)
+    gc.freeze()  # Neither parser should pay for the collector's walks over the other's modules.
+    return nlp
 
 
-def spacy_words_a_second(nlp, paragraphs):
-    """The better of two runs at its best batch size, which is found on the first fifth of the text. It writes no output."""
-
-    def count(texts, size):
-        return sum(map(len, nlp.pipe(texts, batch_size=size)))
-
-    sample = paragraphs[: len(paragraphs) // 5]
-    count(sample[:50], 50)
-    best = min(SPACY_BATCH_SIZES, key=lambda size: seconds(lambda: count(sample, size)))
-    counts = []
-    taken = min(seconds(lambda: counts.append(count(paragraphs, best))) for _ in range(2))
-    return counts[0] / taken, counts[0], best
+def spacy_words(nlp, paragraphs):
+    """Parse, and write no output."""
+    return sum(map(len, nlp.pipe(paragraphs)))

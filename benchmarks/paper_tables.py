@@ -6,11 +6,13 @@ The first run trains for about two hours, half of it for UDPipe; later ones reus
 """
 
 import argparse
+import gc
 import logging
+from functools import partial
 from pathlib import Path
 
 import tanh
-from harness import load_spacy, raw_paragraphs, restart_on_one_core, seconds, spacy_words_a_second
+from harness import best_seconds, load_spacy, raw_paragraphs, restart_on_one_core, spacy_words
 from paper_models import Models
 
 import arcspan
@@ -42,7 +44,7 @@ def pruning(models):
     table(f"Table 4, {models.name}: o2sib by its pruning threshold", header, rows)
 
 
-def results(models, spacy_rate):
+def results(models, baseline):
     parser, minutes, gigabytes = models.whole()
     gold = arcspan.read(models.data / models.name / "dev.conllu.xz")
     conllu = gold.to_conllu()
@@ -57,21 +59,25 @@ def results(models, spacy_rate):
     systems = {order: ours(order=order) for order in ("o1", "o2sib", "o2g", "o3g")}
     systems |= {f"{order} alone": ours(order=order, lower_orders=False) for order in ("o2sib", "o2g", "o3g")}
     systems["UDPipe 1"] = lambda with_gold_tags: udpipe(conllu if with_gold_tags else retagged)
+    gc.freeze()
+    works = {name: partial(parse, True) for name, parse in systems.items()}
+    taken = best_seconds(works | ({"spaCy": baseline} if baseline else {}), 4)
+    spacy_rate = baseline and baseline() / taken["spaCy"]
     rows = []
     for name, parse in systems.items():
         row = [name]
         for with_gold_tags in (True, False):
             scores = arcspan.evaluate(gold, read_conllu(parse(with_gold_tags).split("\n")), no_punct=True)
             row += [scores["UAS"], scores["Root"], scores["CM"]]
-        taken = min(seconds(lambda parse=parse: parse(True)) for _ in range(2))
-        rate = len(gold.words) / taken
-        rows.append(
-            [*row, f"{len(gold) / taken:,.0f}", f"{rate:,.0f}", f"{rate / spacy_rate:.1f}×" if spacy_rate else ""]
-        )
+        rate = len(gold.words) / taken[name]
+        against = f"{rate / spacy_rate:.1f}×" if baseline else ""
+        rows.append([*row, f"{len(gold) / taken[name]:,.0f}", f"{rate:,.0f}", against])
     scores = [f"{name}{tags}" for tags in ("", ", predicted tags") for name in ("UAS", "Root", "CM")]
     header = ["Parser", *scores, "Sentences a second", "Words a second", "Against spaCy"]
     table(f"Table {5 if models.name == 'en_ewt' else 6}, {models.name}", header, rows)
     print(f"\nTraining took {minutes:.0f} minutes of one core, and {gigabytes:.1f} GB.")
+    if baseline:
+        print(f"spaCy parsed raw English at {spacy_rate:,.0f} words a second.")
 
 
 def main():
@@ -84,13 +90,13 @@ def main():
     logging.basicConfig(format="%(message)s")
     logging.getLogger("arcspan").setLevel(logging.INFO)
     arguments.work.mkdir(exist_ok=True)
-    spacy_rate = None
+    baseline = None
     if arguments.spacy:
-        spacy_rate, _, _ = spacy_words_a_second(load_spacy(arguments.spacy), raw_paragraphs(arguments.data, 50_000))
-        print(f"spaCy parses raw English at {spacy_rate:,.0f} words a second.")
+        paragraphs = raw_paragraphs(arguments.data, 15_000)
+        baseline = partial(spacy_words, load_spacy(arguments.spacy, paragraphs), paragraphs)
     english, chinese = (Models(arguments.data, name, arguments.work) for name in ("en_ewt", "zh_gsd"))
     for models in (english, chinese):
-        results(models, spacy_rate)
+        results(models, baseline)
     initialisation(english)  # There is no raw Chinese text to train word2vec on.
     for models in (english, chinese):
         pruning(models)

@@ -9,13 +9,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
-from harness import load_spacy, raw_paragraphs, restart_on_one_core, seconds, spacy_words_a_second
+from harness import best_seconds, load_spacy, raw_paragraphs, restart_on_one_core, seconds, spacy_words
 
 import arcspan
 
 PARSE = [sys.executable, "-m", "arcspan", "parse", "--jobs", "1"]
+SLICE = 1000  # Paragraphs in one turn.
 SENTENCE = "Carol eats chips with a fork."
 
 # A child's peak memory starts at its parent's, so a small process stands between.
@@ -38,41 +41,40 @@ def row(task, ours, theirs="", ratio=None):
 
 
 def throughput(parser, nlp, paragraphs, path):
-    spacy_rate, spacy_words, batch_size = spacy_words_a_second(nlp, paragraphs)
-    words = sum(map(len, parser.split_file(path)))
-    print(f"{words:,} words by arcspan's count and {spacy_words:,} by spaCy's, at batch size {batch_size}.\n")
+    words, their_words = sum(map(len, parser.split_file(path))), sum(map(len, map(nlp.make_doc, paragraphs)))
+    print(f"{words:,} words by arcspan's count and {their_words:,} by spaCy's, at batch size {nlp.batch_size}.\n")
     print("| Task | arcspan | spaCy | Times as fast |\n|---|---|---|---|")
 
-    def report(task, work):
-        taken = min(work() for _ in range(2))
-        row(
-            f"Words a second: {task}",
-            f"{words / taken:,.0f}",
-            f"{spacy_rate:,.0f}",
-            spacy_words / spacy_rate / taken,
-        )
+    def piped(texts, order):
+        return sum(len(document.to_conllu()) for document in parser.pipe(texts, order=order))
 
-    for order in ("o1", "o2sib", "o2g", "o3g"):
-
-        def piped(order=order):
-            return sum(len(document.to_conllu()) for document in parser.pipe(paragraphs, order=order))
-
-        report(f"`pipe`, {order}", lambda: seconds(piped))
-    for order in ("o1", "o3g"):
-        command = [*PARSE, path, "--order", order, "-o", path.with_suffix(".conllu")]
-        report(f"`arcspan parse` with its start-up, {order}", lambda command=command: run(command))
+    taken = Counter()
+    for start in range(0, len(paragraphs), SLICE):
+        texts = paragraphs[start : start + SLICE]
+        works = {f"`pipe`, {order}": partial(piped, texts, order) for order in ("o1", "o2sib", "o2g", "o3g")}
+        taken.update(best_seconds({"spaCy": partial(spacy_words, nlp, texts), **works}, 2))
+    output = path.with_suffix(".conllu")
+    commands = {order: [*PARSE, path, "--order", order, "-o", output] for order in ("o1", "o3g")}
+    works = {f"`arcspan parse` with its start-up, {order}": partial(run, line) for order, line in commands.items()}
+    taken.update(best_seconds(works, 2))
+    theirs = taken.pop("spaCy")
+    for task, ours in taken.items():
+        row(f"Words a second: {task}", f"{words / ours:,.0f}", f"{their_words / theirs:,.0f}", theirs / ours)
 
 
-def seconds_each(call, texts):
-    return seconds(lambda: sum(len(call(text)) for text in texts)) / len(texts)
+def call_each(call, texts):
+    return sum(len(call(text)) for text in texts)
 
 
 def latency(parser, nlp, paragraphs):
     sentences = [sentence.text for sentence in parser.split("\n\n".join(paragraphs[:400]))][:1000]
     for task, texts in (("sentence", sentences), ("paragraph", paragraphs[:400])):
-        calls = (lambda text: parser(text).to_conllu(), nlp)
-        rounds = [[seconds_each(call, texts) for call in calls] for _ in range(3)]
-        ours, theirs = map(min, zip(*rounds))
+        calls = {"ours": lambda text: parser(text).to_conllu(), "theirs": nlp}
+        taken = Counter()
+        for start in range(0, len(texts), 100):
+            some = texts[start : start + 100]
+            taken.update(best_seconds({name: partial(call_each, call, some) for name, call in calls.items()}, 2))
+        ours, theirs = (taken[name] / len(texts) for name in calls)
         row(f"One {task} a call", f"{1000 * ours:.2f} ms", f"{1000 * theirs:.2f} ms", theirs / ours)
 
 
@@ -106,7 +108,7 @@ def main():
     arguments = options.parse_args()
     restart_on_one_core()
     paragraphs = raw_paragraphs(arguments.data, arguments.words)
-    parser, nlp = arcspan.load(), load_spacy(arguments.spacy)
+    parser, nlp = arcspan.load(), load_spacy(arguments.spacy, paragraphs[:400])
     parser(paragraphs[0])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "text.txt")
