@@ -1,3 +1,4 @@
+import logging
 import subprocess
 import sys
 
@@ -9,6 +10,15 @@ import arcspan
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def plain_logger():
+    """A command that runs in the tests' own process sets the logger up for itself."""
+    yield
+    logger = logging.getLogger("arcspan")
+    logger.handlers, logger.propagate = [], True
+    logger.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")
