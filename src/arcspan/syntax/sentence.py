@@ -136,10 +136,10 @@ class Sentence:
     def starts_paragraph(self) -> bool:
         return any(line[1:].lstrip().startswith(("newpar ", "newdoc ")) for line in map("{} ".format, self.comments))
 
-    def error(self, cause: str, kind: type[InputError] = InputError) -> InputError:
+    def error(self, cause: str) -> InputError:
         """An error that says where this sentence is."""
         name = self.id or repr(" ".join(self.forms[:5])[:50] + (" …" if len(self) > 5 else ""))
-        return kind(f"sentence {name}: {cause}", self.source, self.line)
+        return InputError(f"sentence {name}: {cause}", self.source, self.line)
 
     def check_tree(self) -> None:
         """Raise if the known heads cannot be part of a tree."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arcspan.errors import InputError, LimitError
+from arcspan.errors import InputError
 from arcspan.files import source_name
 from arcspan.formats import Sentences, sentences_of
 from arcspan.syntax.conllu import format_sentence
@@ -48,7 +48,7 @@ def read_checked(source: Sentences, encoding: str) -> Treebank:
         if 0 < len(sentence) <= MAX_WORDS:
             sentences.append(sentence)
         else:
-            _log.warning(sentence.error(f"left out: a sentence has 1 to {MAX_WORDS:,} words", LimitError))
+            _log.warning(sentence.error(f"left out: a sentence has 1 to {MAX_WORDS:,} words"))
     if not any(head is not None for sentence in sentences for head in sentence.heads):
         raise InputError("there are no trees: no word has a HEAD", path)
     return Treebank(Path(path).name if is_file else path, sentences)
