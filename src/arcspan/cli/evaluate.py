@@ -6,7 +6,7 @@ import json
 import click
 
 from arcspan.cli import options
-from arcspan.evaluation import evaluation_counts
+from arcspan.evaluation import Comparison
 
 
 @click.command("evaluate")
@@ -28,10 +28,10 @@ def command(gold: str, system: str, as_json: bool, no_punct: bool, punct_tags: s
       arcspan evaluate gold.conllu parsed.conllu --no-punct
     """
     gc.disable()  # Both files stay in memory to the end.
-    scores = evaluation_counts(gold, system, no_punct, punct_tags, encoding)
+    comparison = Comparison(gold, system, no_punct, punct_tags, encoding)
     if as_json:
-        click.echo(json.dumps({name: round(counts.f1, 2) for name, counts in scores.items()}))
+        click.echo(json.dumps({name: round(score, 2) for name, score in comparison.scores().items()}))
         return
     click.echo(f"{'Metric':10}{'Precision':>10}{'Recall':>10}{'F1':>10}")
-    for name, counts in scores.items():
+    for name, counts in comparison.counts.items():
         click.echo(f"{name:10}{counts.precision:10.2f}{counts.recall:10.2f}{counts.f1:10.2f}")

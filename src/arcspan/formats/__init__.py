@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 from arcspan.errors import InputError, OptionError
 from arcspan.files import FilePath, format_suffix, open_output, read_chunks, source_name, split_lines
 from arcspan.formats.conllu import read_conllu
 from arcspan.formats.jsonl import format_jsonl, read_jsonl
+from arcspan.formats.ptb import format_ptb, read_ptb
 from arcspan.formats.text import format_text, format_tokens, read_tokens
 from arcspan.syntax.conllu import format_sentence
 from arcspan.syntax.document import Document
@@ -15,12 +17,13 @@ from arcspan.syntax.sentence import Sentence
 
 Sentences = FilePath | Sentence | Iterable[Sentence | Document]
 
-READERS = {"conllu": read_conllu, "jsonl": read_jsonl, "tokens": read_tokens}
+READERS = {"conllu": read_conllu, "jsonl": read_jsonl, "ptb": read_ptb, "tokens": read_tokens}
 RAW_FORMATS = ("text", "lines")  # These need a model's tokenizer.
-TREE_FORMATS = ("conllu", "jsonl")
+TREE_FORMATS = ("conllu", "jsonl", "ptb")
 OUTPUT_FORMATS = (*TREE_FORMATS, "text", "tokens")
 
 _SUFFIXES = {".conllu": "conllu", ".conll": "conllu", ".conllx": "conllu", ".jsonl": "jsonl"}
+_SUFFIXES |= dict.fromkeys((".ptb", ".mrg", ".penn", ".psd", ".tree", ".trees", ".brackets"), "ptb")
 
 
 def format_of(path: FilePath) -> str:
@@ -30,7 +33,7 @@ def format_of(path: FilePath) -> str:
 
 def tree_format_of(path: FilePath) -> str:
     """Likewise for a file that holds trees, whatever it is called."""
-    return "jsonl" if format_of(path) == "jsonl" else "conllu"
+    return _SUFFIXES.get(format_suffix(path), "conllu")
 
 
 def check_format(name: str, choices: Iterable[str]) -> None:
@@ -40,9 +43,21 @@ def check_format(name: str, choices: Iterable[str]) -> None:
 
 def read_sentences(path: FilePath, format: str | None = None, encoding: str = "utf-8") -> Iterator[Sentence]:
     """The sentences of a file, one at a time."""
-    format = format or tree_format_of(path)
-    check_format(format, READERS)
-    return READERS[format](split_lines(read_chunks(path, encoding)), source_name(path))
+    name = format or tree_format_of(path)
+    check_format(name, READERS)
+    reader = _read_conllu_or_ptb if not format and name == "conllu" else READERS[name]
+    return reader(split_lines(read_chunks(path, encoding)), source_name(path))
+
+
+def _read_conllu_or_ptb(lines: Iterable[str], source: str | None = None) -> Iterator[Sentence]:
+    """No row of CoNLL-U starts with a bracket."""
+    lines, opening = iter(lines), []
+    for line in lines:
+        opening.append(line)
+        if line.strip()[:1] not in ("", "#"):
+            break
+    reader = read_ptb if opening and opening[-1].lstrip().startswith("(") else read_conllu
+    yield from reader(chain(opening, lines), source)
 
 
 def sentences_of(source: Sentences, encoding: str = "utf-8") -> Iterator[Sentence]:
@@ -56,7 +71,7 @@ def sentences_of(source: Sentences, encoding: str = "utf-8") -> Iterator[Sentenc
 
 
 def read(path: FilePath, format: str | None = None, encoding: str = "utf-8") -> Document:
-    """Read a file in `conllu` (the default), `jsonl` (the default for that suffix) or `tokens` format."""
+    """Read a file in `conllu`, `jsonl`, `ptb` or `tokens` format. The default goes by the suffix and the first row."""
     return Document(list(read_sentences(path, format, encoding)))
 
 
@@ -67,9 +82,12 @@ def write(sentences: Sentences, path: FilePath, format: str | None = None, offse
     formatters: dict[str, Callable[[Sentence], str]] = {
         "conllu": partial(format_sentence, offsets=offsets),
         "jsonl": format_jsonl,
+        "ptb": format_ptb,
         "tokens": format_tokens,
     }
     with open_output(path) as stream:
         for number, sentence in enumerate(sentences_of(sentences)):
+            if not sentence.forms and format != "ptb":
+                continue  # Only brackets can hold a sentence with no words.
             text = format_text(sentence, number == 0) if format == "text" else formatters[format](sentence)
             stream.write(text.encode())

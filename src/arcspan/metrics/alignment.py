@@ -15,7 +15,7 @@ _SPACE_SEPARATOR = re.compile("[ \u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]") 
 class Corpus:
     """Sentences laid end to end. Spans count the characters of the text without its spaces."""
 
-    def __init__(self, sentences: Iterable[Sentence]) -> None:
+    def __init__(self, sentences: Iterable[Sentence], has_multiwords: bool = True) -> None:
         self.sentences = list(sentences)
         self.sentence_spans: list[Span] = []
         self.token_spans: list[Span] = []
@@ -28,7 +28,7 @@ class Corpus:
             sentence.check_tree()
             base, sentence_start = len(self.heads) - 1, end
             self.heads += [NO_HEAD if head is None else base + head if head else ROOT for head in sentence.heads]
-            multiwords = {token.first: token for token in sentence.multiwords}
+            multiwords = {token.first: token for token in sentence.multiwords if has_multiwords}
             covered = 0
             for number, form in enumerate(sentence.forms, 1):
                 token = multiwords.get(number)
@@ -54,7 +54,7 @@ class Corpus:
 
 def align(gold: Corpus, system: Corpus) -> list[tuple[int, int]]:
     """Pairs of a gold and a system word: those with one span or, in multiword tokens, one spelling."""
-    _check_same_text(gold, system)
+    check_same_text(gold, system)
     pairs = []
     g = s = 0
     while g < len(gold.heads) and s < len(system.heads):
@@ -72,7 +72,7 @@ def align(gold: Corpus, system: Corpus) -> list[tuple[int, int]]:
     return pairs
 
 
-def _check_same_text(gold: Corpus, system: Corpus) -> None:
+def check_same_text(gold: Corpus, system: Corpus) -> None:
     if not gold.sentences or not system.sentences:
         raise InputError(f"the {'system' if gold.sentences else 'gold'} file has no sentences")
     if gold.text != system.text:

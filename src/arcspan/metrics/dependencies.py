@@ -28,6 +28,10 @@ class Counts(NamedTuple):
     gold: int
     system: int
 
+    @classmethod
+    def pooled(cls, parts: "Iterable[Counts]") -> "Counts":
+        return cls(*map(sum, zip((0, 0, 0), *parts)))
+
     @property
     def precision(self) -> float:
         return 100 * (self.correct / (self.system or 1))

@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from arcspan.errors import InputError
 from arcspan.syntax.heads import children_of, tree_fault
+from arcspan.syntax.tree import Tree
 
 BLANK = "_"
 NO_SPACE_AFTER = "SpaceAfter=No"
@@ -59,6 +60,7 @@ class Sentence:
     empty_nodes: list[EmptyNode] = field(default_factory=list)
     source: str | None = field(default=None, compare=False)
     line: int | None = field(default=None, compare=False)
+    tree: Tree | None = None  # Its preterminals are XPOS tags over the words. Copies share it.
 
     @classmethod
     def from_forms(cls, forms: list[str]) -> Sentence:
@@ -80,7 +82,7 @@ class Sentence:
         )
 
     def copy(self) -> Sentence:
-        values: list[Any] = [*map(list.copy, _lists_of(self)), self.source, self.line]
+        values: list[Any] = [*map(list.copy, _lists_of(self)), self.source, self.line, self.tree]
         return Sentence(*values)
 
     def __len__(self) -> int:
@@ -147,7 +149,7 @@ class Sentence:
             raise self.error(fault)
 
 
-_lists_of = attrgetter(*Sentence.__match_args__[:-2])
+_lists_of = attrgetter(*Sentence.__match_args__[:-3])
 
 
 class _Column(Generic[Value]):

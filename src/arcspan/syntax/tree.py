@@ -1,12 +1,15 @@
 """Constituency trees and their bracket form. Nothing here recurses, so a tree may have any depth."""
 
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from arcspan.errors import InputError, OptionError
 
-_TOKEN = re.compile(r"[()]|[^()\s](?:[^() \t\r\n]*[^()\s])?")  # A thin space may stand inside a word.
+WRAPPERS = frozenset({"", "ROOT", "TOP", "VROOT"})  # Labels of a top node that is no constituent.
+
 _UNSAFE = re.compile(r"[() \t-\r\x1c-\x1e\x85\u2028\u2029]|^\s|\s\Z")
 _ESCAPE = re.compile(r"-LRB-|-RRB-|-U\+([0-9A-F]{4})-")
 _BRACKET_NAMES = {"(": "-LRB-", ")": "-RRB-"}
@@ -36,28 +39,14 @@ class Tree:
     @classmethod
     def from_text(cls, text: str) -> "Tree":
         """The tree that `text` holds in brackets: `(S (NP Alice) (VP left))`."""
-        top = cls("")
-        path, wants_label = [top], False
-        for match in _TOKEN.finditer(text):
-            token = match[0]
-            if len(path) == 1 and (token != "(" or top.children):
-                line = text.count("\n", 0, match.start()) + 1
-                raise InputError(f"{token[:40]!r} stands outside the tree's brackets", None, line)
-            if token == "(":
-                path.append(cls(""))
-                path[-2].children.append(path[-1])
-            elif token == ")":
-                path.pop()
-            elif wants_label:
-                path[-1].label = token
-            else:
-                path[-1].children.append(_ESCAPE.sub(_unescape, token))
-            wants_label = token == "("
-        if len(path) > 1:
-            raise InputError(f"the tree lacks {len(path) - 1} of its closing brackets")
-        if not top.children or isinstance(top.children[0], str):
+        from arcspan.syntax.brackets import read_trees  # It builds on this module.
+
+        found = list(islice(read_trees(io.StringIO(text, newline="")), 2))
+        if not found:
             raise InputError("there is no tree in the text")
-        return top.children[0]
+        if len(found) > 1:
+            raise InputError("a second tree stands outside the first one's brackets", None, found[1].line)
+        return found[0].tree
 
     def walk(self) -> "Iterator[Tree | str]":
         """Every node and word, each node before its children, from left to right."""
