@@ -33,3 +33,7 @@ class OutputError(ArcspanError):
 
 class OptionError(ArcspanError, ValueError):
     """A bad call: an option with a value that means nothing."""
+
+
+def missing_extra(extra: str, purpose: str) -> ArcspanError:
+    return ArcspanError(f'{purpose} needs the {extra} extra: run pip install ".[{extra}]" in arcspan\'s folder')

@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from arcspan.errors import ModelError
 from arcspan.files import FilePath, describe, open_output, source_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 lacks only stages and settings that have defaults.
 MAX_UNPACKED_BYTES = 4 << 30
 BUNDLED = Path(str(resources.files("arcspan") / "models" / "en.arcspan"))
 
@@ -38,7 +38,8 @@ class ModelFile:
     stages: dict[str, msgspec.Raw]  # Each stage's settings, as JSON.
     arrays: dict[str, NDArray[Any]]
     graphs: dict[str, bytes]
-    source: str | None = field(default=None)
+    source: str | None = None
+    format_version: int = FORMAT_VERSION  # Of the file that it was read from.
 
     def spec(self, stage: str, kind: type[_Spec]) -> _Spec:
         return msgspec.json.decode(self.stages[stage], type=kind)
@@ -66,8 +67,8 @@ class ModelFile:
                 place = _MANIFEST
                 described = archive.read(_MANIFEST)
                 version = msgspec.json.decode(described, type=_Versioned).format_version
-                if version != FORMAT_VERSION:
-                    cause = f"the model has format {version} and this arcspan reads {FORMAT_VERSION}; upgrade arcspan"
+                if not 1 <= version <= FORMAT_VERSION:
+                    cause = f"the model has format {version}; upgrade arcspan, which reads up to {FORMAT_VERSION}"
                     raise ModelError(cause, source)
                 manifest = msgspec.json.decode(described, type=_Manifest)
                 model = cls(
@@ -76,6 +77,7 @@ class ModelFile:
                     {},
                     {},
                     source,
+                    version,
                 )
                 for place in archive.namelist():
                     name, _, suffix = place.rpartition(".")

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from arcspan.model_file import BUNDLED, ModelFile
 from arcspan.neural.graph import OnnxGraph
 from arcspan.stages import reparsing
 from arcspan.stages.annotator import Annotator, AnnotatorSpec
-from arcspan.stages.dependencies import Search
+from arcspan.stages.search import Outcome, Search
 from arcspan.stages.streaming import map_windows
 from arcspan.stages.tokenizer import Tokenizer
 from arcspan.stages.tokenizer.multiwords import Expansions
@@ -24,6 +24,9 @@ from arcspan.syntax.document import Document
 from arcspan.syntax.heads import tree_fault
 from arcspan.syntax.sentence import MAX_WORDS, Sentence
 from arcspan.syntax.spacing import collapse_spaces
+
+if TYPE_CHECKING:
+    from arcspan.stages.treebank_grammar import GrammarAnnotator
 
 INPUT_FORMATS = (*RAW_FORMATS, *READERS)
 
@@ -34,6 +37,8 @@ _log = logging.getLogger("arcspan")
 
 
 class Options(TypedDict, total=False):
+    constituents: bool  # Also fill `tree`. A model trained on brackets alone always does.
+    dependencies: bool  # False leaves out lemmas, heads and labels.
     order: str | None  # o1, o2sib, o2g or o3g; the model has a default.
     prune: float | None  # The high orders drop heads less likely than this; the model has a default.
     lower_orders: bool  # False scores a high order's own parts alone.
@@ -47,6 +52,7 @@ class Report:
 
     unparsed: int = 0
     enhanced_graphs_dropped: int = 0
+    joined_from_fragments: int = 0
 
 
 class Parser:
@@ -54,11 +60,9 @@ class Parser:
 
     def __init__(self, model: ModelFile) -> None:
         self._model = model
-        graphs = {name: OnnxGraph(graph, name, model.source) for name, graph in model.graphs.items()}
         try:
             self._tokenizer = Tokenizer(model.spec("tokenizer", Expansions), model.arrays)
-            vocabulary = model.arrays["vocabulary"].astype(np.int64).ravel()
-            self._annotator = Annotator(model.spec("annotator", AnnotatorSpec), vocabulary, graphs)
+            self._annotator = _annotator_of(model)
         except (KeyError, ValueError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             raise ModelError(f"the model is damaged: {cause}", model.source) from None
@@ -133,35 +137,56 @@ class Parser:
             yield sentence
 
 
+def _annotator_of(model: ModelFile) -> "Annotator | GrammarAnnotator":
+    if "grammar" in model.stages:
+        from arcspan.stages.treebank_grammar import GrammarAnnotator, GrammarSpec
+
+        return GrammarAnnotator(model.spec("grammar", GrammarSpec), model.arrays)
+    graphs = {name: OnnxGraph(graph, name, model.source) for name, graph in model.graphs.items()}
+    vocabulary = model.arrays["vocabulary"].astype(np.int64).ravel()
+    return Annotator(model.spec("annotator", AnnotatorSpec), vocabulary, graphs)
+
+
 class _Run:
     """One call's options, checked."""
 
-    def __init__(self, annotator: Annotator, report: Report | None, options: Options) -> None:
+    def __init__(self, annotator: "Annotator | GrammarAnnotator", report: Report | None, options: Options) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
             raise OptionError(f"there is no option {min(unknown)!r}; try {', '.join(Options.__annotations__)}")
         order, prune, jobs = options.get("order"), options.get("prune"), options.get("jobs")
-        if order is not None and order not in annotator.orders:
-            raise OptionError(f"this model's orders are {', '.join(annotator.orders)}, not {order!r}")
+        orders = annotator.orders if isinstance(annotator, Annotator) else []
+        if order is not None and order not in orders:
+            cause = f"'s orders are {', '.join(orders)}, not {order!r}" if orders else " gives no dependencies"
+            raise OptionError(f"this model{cause}")
+        constituents, dependencies = options.get("constituents") or not orders, options.get("dependencies", True)
+        if constituents and isinstance(annotator, Annotator) and not annotator.has_constituents:
+            raise OptionError("this model gives no constituents: it was not trained on brackets")
         if prune is not None and not 0 <= prune <= 1:
             raise OptionError(f"prune is a probability from 0 to 1, not {prune}")
         if jobs is not None and jobs < 1:
             raise OptionError(f"jobs must be at least 1, not {jobs}")
         self.jobs = jobs or 1
-        self._annotator, self._search = annotator, Search(order, prune, options.get("lower_orders", True))
+        self._annotator = annotator
+        self._search = Search(order, prune, options.get("lower_orders", True), None, dependencies, constituents)
         self._report, self._raises = report or Report(), report is None
         self._predicted = set(annotator.columns) - reparsing.kept_columns(options.get("keep") or ())
+        self._predicted -= set() if dependencies else {"lemmas", "heads", "deprels"}
+        self._needs_heads = bool(orders) and dependencies
+        self._outcomes: list[Outcome] = []
 
     def parse(self, sentences: list[Sentence]) -> list[tuple[Sentence, Sentence]]:
         """Each sentence with its parsed copy."""
         copies = [reparsing.cleared(sentence, self._predicted) for sentence in sentences]
-        self._annotator([copy for copy in copies if 0 < len(copy) <= MAX_WORDS], self._search)
+        self._outcomes.append(self._annotator([copy for copy in copies if 0 < len(copy) <= MAX_WORDS], self._search))
         return list(zip(sentences, copies))
 
     def counted(self, pairs: Iterable[tuple[Sentence, Sentence]]) -> Iterator[Sentence]:
         for original, parsed in pairs:
+            while self._outcomes:
+                self._report.joined_from_fragments += self._outcomes.pop().joined
             if len(parsed) > MAX_WORDS:
                 yield self._unparsed(original, f"{len(parsed):,} words is past the limit of {MAX_WORDS:,}")
-            elif None in parsed.heads:
+            elif self._needs_heads and None in parsed.heads:
                 kept = reparsing.cleared(original, self._predicted).heads
                 cause = tree_fault(kept) or "no tree with one root has the heads and labels that are to be kept"
                 if self._raises:

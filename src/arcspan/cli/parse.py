@@ -32,8 +32,9 @@ _log = logging.getLogger("arcspan")
     "--to",
     "output_format",
     type=click.Choice(TREE_FORMATS),
-    help="[default: jsonl for that suffix, else conllu]",
+    help="ptb is one tree in brackets a line.  [default: by suffix, else conllu]",
 )
+@click.option("--constituents", is_flag=True, help="Give both kinds of tree.")
 @click.option("--order", type=click.Choice(["o1", "o2sib", "o2g", "o3g"]), help="[default: the model's]")
 @click.option(
     "--prune", type=click.FloatRange(0, 1), metavar="P", help="The high orders drop heads less likely than P."
@@ -50,6 +51,7 @@ def command(
     output: str,
     input_format: str | None,
     output_format: str | None,
+    constituents: bool,
     order: str | None,
     prune: float | None,
     no_lower_orders: bool,
@@ -58,12 +60,13 @@ def command(
     jobs: int | None,
     encoding: str,
 ) -> None:
-    """Parse files, or standard input, into dependency trees.
+    """Parse files, or standard input, into dependency and constituency trees.
 
     \b
     Examples:
       arcspan parse --text "Carol eats chips with a fork."
       arcspan parse book.txt -o book.conllu
+      arcspan parse book.txt --to ptb
     """
     if files and text is not None:
         raise click.UsageError("give files or --text, not both")
@@ -80,16 +83,21 @@ def command(
         inputs = [(partial(parser.split, text, input_format or "text"), "text")]
     unread: list[InputError] = []
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    output_format = output_format or tree_format_of(output)
     parsed = parser.stream(
         _sentences(inputs, unread),
         report,
+        constituents=constituents or output_format == "ptb",
+        dependencies=output_format != "ptb",
         order=order,
         prune=prune,
         lower_orders=not no_lower_orders,
         keep=keep,
         jobs=jobs or cores,
     )
-    write(parsed, output, output_format or tree_format_of(output), offsets)
+    write(parsed, output, output_format, offsets)
+    if report.joined_from_fragments:
+        _log.warning("sentences whose tree was joined from fragments: %d", report.joined_from_fragments)
     if report.enhanced_graphs_dropped:
         _log.warning(
             "sentences that lost their enhanced graph, as their tree changed: %d",
