@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
+from typing import Any
 
-from arcspan.errors import InputError
+from arcspan.errors import InputError, OptionError
 from arcspan.formats import Sentences, sentences_of
-from arcspan.metrics import count_matches
+from arcspan.metrics.bootstrap import paired_bootstrap
 from arcspan.metrics.brackets import bracket_scores, match_brackets
+from arcspan.metrics.dependencies import Counts, WordMatches
+from arcspan.metrics.details import Row, Tables, bracket_tables, dependency_tables
 from arcspan.syntax.sentence import Sentence
+
+SAMPLES = 1000
 
 _TAG = re.compile(r"[^\s,]+|(?<![^\s,]),(?![^\s,])")  # A comma on its own is a tag.
 
@@ -20,17 +26,54 @@ class Comparison:
     ) -> None:
         if punct_tags is None:
             punct_tags = ["PUNCT"] if no_punct else []
-        ignored = set(_TAG.findall(punct_tags) if isinstance(punct_tags, str) else punct_tags)
-        ours, theirs = list(sentences_of(gold, encoding)), list(sentences_of(system, encoding))
-        has_dependencies, has_brackets = _kinds_to_score(ours, theirs)
-        if len(ours) == len(theirs):  # A failed parse has no words, so it takes the gold's.
-            theirs = [found if found.forms else Sentence.from_forms(true.forms) for true, found in zip(ours, theirs)]
-        self.counts = count_matches(ours, theirs, ignored) if has_dependencies else {}
-        self.brackets = match_brackets(ours, theirs) if has_brackets else []
+        self._ignored = set(_TAG.findall(punct_tags) if isinstance(punct_tags, str) else punct_tags)
+        self._gold, self._encoding = list(sentences_of(gold, encoding)), encoding
+        given = list(sentences_of(system, encoding))
+        has_dependencies, has_brackets = _kinds_to_score(self._gold, given)
+        if len(given) == len(self._gold):  # A failed parse has no words, so it takes the gold's.
+            given = [
+                found if found.forms else Sentence.from_forms(true.forms) for true, found in zip(self._gold, given)
+            ]
+        self._words = WordMatches(self._gold, given, self._ignored) if has_dependencies else None
+        self._brackets = match_brackets(self._gold, given) if has_brackets else None
+
+    @cached_property
+    def dependency_counts(self) -> dict[str, Counts]:
+        return self._words.counts() if self._words else {}
+
+    @cached_property
+    def bracket_scores(self) -> dict[str, float]:
+        return {} if self._brackets is None else bracket_scores(self._brackets)
 
     def scores(self) -> dict[str, float]:
-        scores = {name: counts.f1 for name, counts in self.counts.items()}
-        return scores | bracket_scores(self.brackets) if self.brackets else scores
+        return {name: counts.f1 for name, counts in self.dependency_counts.items()} | self.bracket_scores
+
+    def tables(self, details: bool, against: Sentences | None, samples: int, seed: int) -> Tables:
+        tables = {}
+        if details and self._words:
+            tables |= dependency_tables(self._words)
+        if details and self._brackets:
+            tables |= bracket_tables(self._brackets)
+        if against is not None:
+            tables["paired bootstrap"] = self._bootstrap(against, samples, seed)
+        return tables
+
+    def _bootstrap(self, against: Sentences, samples: int, seed: int) -> list[Row]:
+        if samples < 1:
+            raise OptionError(f"samples must be at least 1, not {samples}")
+        ours = self._by_sentence()
+        theirs = Comparison(self._gold, against, False, self._ignored, self._encoding)._by_sentence()
+        if ours.keys().isdisjoint(theirs):
+            raise InputError("one system has only dependencies and the other only brackets, so they cannot be compared")
+        return [
+            {"metric": name, **paired_bootstrap(ours[name], theirs[name], samples, seed)}
+            for name in ours
+            if name in theirs
+        ]
+
+    def _by_sentence(self) -> dict[str, list[Counts]]:
+        counts = self._words.by_sentence() if self._words else {}
+        return counts | {"F1": [match.counts for match in self._brackets]} if self._brackets else counts
 
 
 def _kinds_to_score(gold: list[Sentence], system: list[Sentence]) -> tuple[bool, bool]:
@@ -55,9 +98,16 @@ def evaluate(
     no_punct: bool = False,
     punct_tags: Collection[str] | None = None,
     encoding: str = "utf-8",
-) -> dict[str, float]:
-    """Percentages by name: the CoNLL 2018 F1 scores, Root and CM. The two may be tokenized differently.
+    details: bool = False,
+    against: Sentences | None = None,
+    samples: int = SAMPLES,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Percentages by name: the CoNLL 2018 F1 scores, Root and CM for dependencies, and EVALB's for brackets.
 
-    `no_punct` leaves gold PUNCT out of UAS, LAS and CM; `punct_tags` names other UPOS or XPOS tags to leave out.
+    The two sides may be tokenized differently. `no_punct` leaves gold PUNCT out of UAS, LAS and CM; `punct_tags`
+    names other UPOS or XPOS tags to leave out. `details` adds tables, each a list of rows, and `against` adds the
+    table "paired bootstrap", which compares the system with another.
     """
-    return Comparison(gold, system, no_punct, punct_tags, encoding).scores()
+    comparison = Comparison(gold, system, no_punct, punct_tags, encoding)
+    return {**comparison.scores(), **comparison.tables(details, against, samples, seed)}

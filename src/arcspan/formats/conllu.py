@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from arcspan.errors import InputError
 from arcspan.files import BYTE_ORDER_MARK
 from arcspan.syntax.sentence import BLANK, EmptyNode, Sentence, Token
+from arcspan.syntax.tree_comment import tree_in
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 
@@ -108,4 +109,5 @@ class _Block:
         return Sentence(
             *(forms, lemmas, upos, xpos, feats, [numbers[head] for head in heads], deprels, deps, misc),
             *(starts, ends, self.comments, self.multiwords, self.empty_nodes, self.source, self.line),
+            tree_in(self.comments, forms),
         )

@@ -9,6 +9,8 @@ from arcspan.errors import InputError
 from arcspan.files import BYTE_ORDER_MARK
 from arcspan.syntax.sentence import BLANK, EmptyNode, Sentence, Token
 from arcspan.syntax.spacing import collapse_spaces
+from arcspan.syntax.tree import Tree
+from arcspan.syntax.tree_comment import fits, tree_in, updated
 
 _Cell = Annotated[str, msgspec.Meta(pattern=r"\A[^\t\r\n]+\Z")]
 _Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -45,6 +47,7 @@ class _EmptyNode(msgspec.Struct):
 class _Sentence(msgspec.Struct, kw_only=True):
     sent_id: str | None = None
     text: str | None = None
+    tree: str | msgspec.UnsetType | None = msgspec.UNSET
     words: Annotated[list[_Word], msgspec.Meta(min_length=1)]
     multiwords: list[_Multiword] = []
     empty_nodes: list[_EmptyNode] = []
@@ -69,10 +72,11 @@ def format_jsonl(sentence: Sentence) -> str:
     record = _Sentence(
         sent_id=s.id,
         text=s.text,
+        tree=msgspec.UNSET if s.tree is None else str(s.tree),
         words=list(map(_Word, range(1, len(s) + 1), *columns)),
         multiwords=[_Multiword(*token) for token in s.multiwords],
         empty_nodes=[_EmptyNode(*node) for node in s.empty_nodes],
-        comments=s.comments,
+        comments=updated(s.comments, s.forms, s.tree, adds=False),
     )
     return msgspec.json.encode(record).decode() + "\n"
 
@@ -96,7 +100,18 @@ def read_jsonl(lines: Iterable[str], source: str | None = None) -> Iterator[Sent
                 sentence.comments.append(f"# sent_id = {collapse_spaces(record.sent_id)}")
             if record.text and not sentence.comment("text") and (not record.comments or record.text != sentence.text):
                 sentence.comments.append(f"# text = {collapse_spaces(record.text)}")
+            sentence.tree = _tree(record.tree, sentence) if record.tree else tree_in(sentence.comments, sentence.forms)
             yield sentence
+
+
+def _tree(text: str, sentence: Sentence) -> Tree:
+    try:
+        tree = Tree.from_text(text)
+    except InputError as error:
+        raise sentence.error(error.cause) from None
+    if not fits(tree, sentence.forms):
+        raise sentence.error("the leaves of its tree are not its words")
+    return tree
 
 
 def _numbering_fault(record: _Sentence) -> str | None:

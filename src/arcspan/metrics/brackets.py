@@ -14,6 +14,7 @@ from arcspan.syntax.tree import Tree
 
 PUNCTUATION_TAGS = frozenset({",", ":", "``", "''", "."})
 SHORT_SENTENCE = 40
+SHORT_SUFFIX = f"<={SHORT_SENTENCE}"
 _SAME_LABELS = {"PRT": "ADVP"}
 
 Bracket = tuple[int, int, str]
@@ -125,7 +126,7 @@ def _innermost(brackets: list[Bracket], places: set[int]) -> dict[int, Span]:
 def bracket_scores(matches: Sequence[BracketMatch]) -> dict[str, float]:
     """Percentages, but for AverageCrossing: for all sentences, and then for the short ones."""
     short = _summary([match for match in matches if match.length <= SHORT_SENTENCE])
-    return _summary(matches) | {f"{name}<={SHORT_SENTENCE}": score for name, score in short.items()}
+    return _summary(matches) | {name + SHORT_SUFFIX: score for name, score in short.items()}
 
 
 def _summary(matches: Sequence[BracketMatch]) -> dict[str, float]:

@@ -1,8 +1,10 @@
 """The CoNLL 2018 metrics, and the share of right roots and of completely right trees."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import NamedTuple
 
 from arcspan.metrics.alignment import NO_HEAD, ROOT, Corpus, Span, align
@@ -76,51 +78,75 @@ def _span_counts(gold: list[Span], system: list[Span]) -> Counts:
     return Counts(len(set(gold) & set(system)), len(gold), len(system))
 
 
-def count_matches(
-    gold_sentences: Iterable[Sentence],
-    system_sentences: Iterable[Sentence],
-    ignored_tags: Collection[str] = (),
-) -> dict[str, Counts]:
+class WordMatches:
     """Words whose gold UPOS or XPOS is in `ignored_tags`, or whose gold head is unknown, leave UAS, LAS and CM."""
-    gold_corpus, system_corpus = Corpus(gold_sentences), Corpus(system_sentences)
-    pairs = align(gold_corpus, system_corpus)
-    gold = _Columns(gold_corpus, {word: word for word in range(len(gold_corpus.heads))}, ignored_tags)
-    system = _Columns(system_corpus, {s: g for g, s in pairs}, ignored_tags)
-    gold.is_scored = [is_scored and head != NO_HEAD for is_scored, head in zip(gold.is_scored, gold.heads)]
-    for g, s in pairs:
-        system.is_scored[s] = gold.is_scored[g]
 
-    def agreeing(name: str) -> set[int]:
-        ours, theirs = getattr(gold, name), getattr(system, name)
-        return {g for g, s in pairs if ours[g] == theirs[s]}
+    def __init__(
+        self, gold_sentences: Iterable[Sentence], system_sentences: Iterable[Sentence], ignored_tags: Collection[str]
+    ) -> None:
+        self.gold_corpus, self.system_corpus = Corpus(gold_sentences), Corpus(system_sentences)
+        self.pairs = align(self.gold_corpus, self.system_corpus)
+        same = {word: word for word in range(len(self.gold_corpus.heads))}
+        self.gold = gold = _Columns(self.gold_corpus, same, ignored_tags)
+        self.system = _Columns(self.system_corpus, {s: g for g, s in self.pairs}, ignored_tags)
+        gold.is_scored = [is_scored and head != NO_HEAD for is_scored, head in zip(gold.is_scored, gold.heads)]
+        for g, s in self.pairs:
+            self.system.is_scored[s] = gold.is_scored[g]
+        self.right_heads = self._agreeing("heads")  # These hold gold words.
+        self.right_arcs = self.right_heads & self._agreeing("labels")
 
-    upos, xpos, feats, heads = agreeing("upos"), agreeing("xpos"), agreeing("feats"), agreeing("heads")
-    lemmas = {g for g, s in pairs if gold.lemmas[g] in (BLANK, system.lemmas[s])}
-    arcs = heads & agreeing("labels")
-    content = {g for g in arcs if gold.is_content[g]}
-    function_words = {g for g, s in pairs if gold.function_words.get(g) == system.function_words.get(s)}
-    scored = {g for g, is_scored in enumerate(gold.is_scored) if is_scored}
+    def _agreeing(self, name: str) -> set[int]:
+        ours, theirs = getattr(self.gold, name), getattr(self.system, name)
+        return {g for g, s in self.pairs if ours[g] == theirs[s]}
 
-    words = len(gold.heads), len(system.heads)
-    attached = len(scored), sum(system.is_scored)
-    content_words = sum(gold.is_content), sum(system.is_content)
-    trees = [range(*span) for span in pairwise(accumulate(map(len, gold_corpus.sentences), initial=0))]
-    wrong = scored - heads
-    roots = {g for g, head in enumerate(gold.heads) if head == ROOT}
-    return {
-        "Tokens": _span_counts(gold_corpus.token_spans, system_corpus.token_spans),
-        "Sentences": _span_counts(gold_corpus.sentence_spans, system_corpus.sentence_spans),
-        "Words": Counts(len(pairs), *words),
-        "UPOS": Counts(len(upos), *words),
-        "XPOS": Counts(len(xpos), *words),
-        "UFeats": Counts(len(feats), *words),
-        "AllTags": Counts(len(upos & xpos & feats), *words),
-        "Lemmas": Counts(len(lemmas), *words),
-        "UAS": Counts(len(heads & scored), *attached),
-        "LAS": Counts(len(arcs & scored), *attached),
-        "CLAS": Counts(len(content), *content_words),
-        "MLAS": Counts(len(content & upos & feats & function_words), *content_words),
-        "BLEX": Counts(len(content & lemmas), *content_words),
-        "Root": Counts(len(roots & heads), len(roots), len(roots)),
-        "CM": Counts(sum(map(wrong.isdisjoint, trees)), len(trees), len(trees)),
-    }
+    def _trees(self) -> list[range]:
+        return [range(*span) for span in pairwise(accumulate(map(len, self.gold_corpus.sentences), initial=0))]
+
+    def by_sentence(self) -> dict[str, list[Counts]]:
+        """UAS and LAS for each gold sentence, with the system's words that start in it."""
+        starts = [start for start, _ in self.gold_corpus.sentence_spans]
+        spans = compress(self.system_corpus.word_spans, self.system.is_scored)
+        given = Counter(bisect_right(starts, start) - 1 for start, _ in spans)
+        scored = [[word for word in tree if self.gold.is_scored[word]] for tree in self._trees()]
+        return {
+            name: [Counts(len(right.intersection(words)), len(words), given[n]) for n, words in enumerate(scored)]
+            for name, right in (("UAS", self.right_heads), ("LAS", self.right_arcs))
+        }
+
+    def counts(self) -> dict[str, Counts]:
+        gold, system, pairs, heads, arcs = self.gold, self.system, self.pairs, self.right_heads, self.right_arcs
+        upos, xpos, feats = map(self._agreeing, ("upos", "xpos", "feats"))
+        lemmas = {g for g, s in pairs if gold.lemmas[g] in (BLANK, system.lemmas[s])}
+        content = {g for g in arcs if gold.is_content[g]}
+        function_words = {g for g, s in pairs if gold.function_words.get(g) == system.function_words.get(s)}
+        scored = {g for g, is_scored in enumerate(gold.is_scored) if is_scored}
+
+        words = len(gold.heads), len(system.heads)
+        attached = len(scored), sum(system.is_scored)
+        content_words = sum(gold.is_content), sum(system.is_content)
+        trees = self._trees()
+        wrong = scored - heads
+        roots = {g for g, head in enumerate(gold.heads) if head == ROOT}
+        return {
+            "Tokens": _span_counts(self.gold_corpus.token_spans, self.system_corpus.token_spans),
+            "Sentences": _span_counts(self.gold_corpus.sentence_spans, self.system_corpus.sentence_spans),
+            "Words": Counts(len(pairs), *words),
+            "UPOS": Counts(len(upos), *words),
+            "XPOS": Counts(len(xpos), *words),
+            "UFeats": Counts(len(feats), *words),
+            "AllTags": Counts(len(upos & xpos & feats), *words),
+            "Lemmas": Counts(len(lemmas), *words),
+            "UAS": Counts(len(heads & scored), *attached),
+            "LAS": Counts(len(arcs & scored), *attached),
+            "CLAS": Counts(len(content), *content_words),
+            "MLAS": Counts(len(content & upos & feats & function_words), *content_words),
+            "BLEX": Counts(len(content & lemmas), *content_words),
+            "Root": Counts(len(roots & heads), len(roots), len(roots)),
+            "CM": Counts(sum(map(wrong.isdisjoint, trees)), len(trees), len(trees)),
+        }
+
+
+def count_matches(
+    gold: Iterable[Sentence], system: Iterable[Sentence], ignored_tags: Collection[str] = ()
+) -> dict[str, Counts]:
+    return WordMatches(gold, system, ignored_tags).counts()

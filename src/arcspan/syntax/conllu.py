@@ -1,6 +1,7 @@
 """A sentence's printed form, which is CoNLL-U."""
 
 from arcspan.syntax.sentence import BLANK, Sentence
+from arcspan.syntax.tree_comment import KEY, updated
 
 _NUMERALS: dict[int | None, str] = {None: BLANK} | {number: str(number) for number in range(256)}
 
@@ -19,7 +20,10 @@ def format_sentence(sentence: Sentence, offsets: bool = False) -> str:
         rows[first - 1] = f"{first}-{last}\t{form}\t_\t_\t_\t{feats}\t_\t_\t_\t{token_misc}\n{rows[first - 1]}"
     for after, row in reversed(s.empty_nodes):
         rows.insert(after, row)
-    return "\n".join([*s.comments, *rows, "\n"])
+    comments = s.comments
+    if s.tree is not None or KEY in "".join(comments):
+        comments = updated(comments, s.forms, s.tree)
+    return "\n".join([*comments, *rows, "\n"])
 
 
 def _with_range(misc: str, start: int | None, end: int | None) -> str:

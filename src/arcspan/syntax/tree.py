@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from arcspan.errors import InputError, OptionError
 
@@ -15,14 +15,21 @@ _ESCAPE = re.compile(r"-LRB-|-RRB-|-U\+([0-9A-F]{4})-")
 _BRACKET_NAMES = {"(": "-LRB-", ")": "-RRB-"}
 
 
+class _Origin(NamedTuple):
+    """The transform that made a node, and the nodes that it replaces, from the top down and without children."""
+
+    transform: str
+    nodes: "tuple[Tree, ...]"
+
+
 class Tree:
     """A labelled node whose children are trees and words.
 
     `log_prob` is set on the root of a tree that a probabilistic grammar gave. `added` marks a node that
-    `binarise` made. Trees are equal when their labels, shapes and words are.
+    `binarise` made, and `origin` holds what a renamed node stands for. Trees are equal when their labels, shapes and words are.
     """
 
-    __slots__ = ("added", "children", "label", "log_prob")
+    __slots__ = ("added", "children", "label", "log_prob", "origin")
 
     def __init__(
         self,
@@ -30,11 +37,13 @@ class Tree:
         children: "Iterable[Tree | str]" = (),
         log_prob: float | None = None,
         added: bool = False,
+        origin: _Origin | None = None,
     ) -> None:
         self.label = label
         self.children = list(children)
         self.log_prob = log_prob
         self.added = added
+        self.origin = origin
 
     @classmethod
     def from_text(cls, text: str) -> "Tree":
@@ -91,12 +100,62 @@ class Tree:
 
         return self._rebuild(splice)
 
-    def _rebuild(self, arrange: "Callable[[str, list[Tree | str]], list[Tree | str]]") -> "Tree":
+    def annotate_parents(self, tags: bool = False) -> "Tree":
+        """A copy in which each phrase names its parent too, as in `NP^S`. With `tags`, so does each tag."""
+        top = self._rebuild()
+        pending = [(top, top.label)]
+        while pending:
+            parent, name = pending.pop()
+            for node in parent.children:
+                if isinstance(node, Tree):
+                    pending.append((node, name if node.added else node.label))
+                    if not node.added and (tags or node._is_phrase()):
+                        node.origin = _Origin("parents", (node._over([]),))
+                        node.label = f"{node.label}^{name}"
+        return top
+
+    def unannotate_parents(self) -> "Tree":
+        """A copy with the labels from before `annotate_parents`."""
+        return self._restore("parents")
+
+    def collapse_unary(self) -> "Tree":
+        """A copy in which a chain of phrases with one child each is one node, as in `S+VP`. The top node stays."""
+        top = self._rebuild()
+        for node in islice(top.subtrees(), 1, None):
+            chain = [node]
+            while len(below := chain[-1].children) == 1 and isinstance(below[0], Tree) and below[0]._is_phrase():
+                chain.append(below[0])
+            if len(chain) > 1:
+                node.origin = _Origin("unary", tuple(link._over([]) for link in chain))
+                node.label, node.children = "+".join(link.label for link in chain), below
+        return top
+
+    def expand_unary(self) -> "Tree":
+        """A copy with the chains from before `collapse_unary`."""
+        return self._restore("unary")
+
+    def _is_phrase(self) -> bool:
+        return len(self.children) != 1 or isinstance(self.children[0], Tree)
+
+    def _over(self, children: "list[Tree | str]") -> "Tree":
+        return Tree(self.label, children, self.log_prob, self.added, self.origin)
+
+    def _restore(self, transform: str) -> "Tree":
+        top = self._rebuild()
+        for node in list(top.subtrees()):
+            if node.origin and node.origin.transform == transform:
+                first, *lower = node.origin.nodes
+                for link in reversed(lower):
+                    node.children = [link._over(node.children)]
+                node.label, node.origin = first.label, first.origin
+        return top
+
+    def _rebuild(self, arrange: "Callable[[str, list[Tree | str]], list[Tree | str]] | None" = None) -> "Tree":
         return _assemble(self._outline(), arrange)
 
     def _outline(self) -> list[Any]:
         return [
-            node if isinstance(node, str) else (node.label, len(node.children), node.log_prob, node.added)
+            node if isinstance(node, str) else (node.label, len(node.children), node.log_prob, node.added, node.origin)
             for node in self.walk()
         ]
 
@@ -138,9 +197,9 @@ def _assemble(outline: list[Any], arrange: Callable[[str, list[Tree | str]], lis
         if isinstance(entry, str):
             built.append(entry)
         else:
-            label, child_count, log_prob, added = entry
+            label, child_count, log_prob, added, origin = entry
             children = [built.pop() for _ in range(child_count)]
-            built.append(Tree(label, arrange(label, children) if arrange else children, log_prob, added))
+            built.append(Tree(label, arrange(label, children) if arrange else children, log_prob, added, origin))
     tree: Tree = built[0]
     return tree
 
