@@ -44,6 +44,11 @@ def test_equals_enumeration(order, size, seed, single_root, ties, masked):
             trees.best()
         return
     assert scores[tuple(trees.best())] == pytest.approx(max(scores.values()))
+    listed = trees.k_best(10**6)
+    assert listed[0] == trees.best()
+    assert sorted(map(tuple, listed)) == sorted(heads for heads, score in scores.items() if score > -np.inf)
+    assert [scores[tuple(heads)] for heads in listed] == pytest.approx(sorted(scores.values())[::-1][: len(listed)])
+    assert trees.log_prob(listed[-1]) == pytest.approx(scores[tuple(listed[-1])] - log_z)
     for kind, table in tables.items():
         expected = np.zeros_like(table)
         for heads, score in scores.items():
@@ -66,7 +71,9 @@ def test_counts_have_their_closed_forms(order, size):
 def test_dense_eisner_equals_the_forest(size, seed, single_root):
     arc = np.random.default_rng(seed).normal(size=(size + 1, size + 1))
     on_forest = arcspan.decode(arc, sibling=np.zeros((size + 1,) * 3), single_root=single_root)
-    assert arcspan.decode(arc, single_root=single_root).best() == on_forest.best()
+    dense = arcspan.decode(arc, single_root=single_root)
+    assert dense.k_best(8) == on_forest.k_best(8)
+    np.testing.assert_allclose(dense.marginals(), on_forest.marginals(), atol=1e-9)
 
 
 @every_order

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from arcspan.chart.forest import Forest, Scores
-from arcspan.chart.viterbi import viterbi
+from arcspan.chart.ranking import best_derivations
 
 
 class Edge(NamedTuple):
@@ -33,12 +33,15 @@ class Hypergraph(Protocol):
 
 def k_best(forest: Forest, part_scores: Scores, sentence: int = 0) -> Iterator[tuple[float, list[int]]]:
     """The score and the parts of each derivation of `forest.goals[sentence]`, lazily and best first."""
-    graph = _StoredForest(forest, part_scores)
-    goal = int(forest.goals[sentence])
-    if graph.best[goal] > -np.inf:
-        for score, edges in derivations(graph, goal):
-            parts = forest.edges[[edge.name for edge in edges], 3]
-            yield score, parts[parts >= 0].tolist()
+    alone, done, wanted = forest._replace(goals=forest.goals[sentence : sentence + 1]), 0, 16
+    while True:
+        found = best_derivations(alone, part_scores, wanted)
+        scores = found.scores[found.scores > -np.inf].tolist()
+        parts = np.split(found.parts, found.ranks.searchsorted(np.arange(1, len(scores))))
+        yield from ((scores[rank], parts[rank].tolist()) for rank in range(done, len(scores)))
+        if len(scores) < wanted:
+            return
+        done, wanted = wanted, 4 * wanted
 
 
 def derivations(graph: Hypergraph, goal: Hashable) -> Iterator[tuple[float, Iterator[Edge]]]:
@@ -132,29 +135,6 @@ def _positions_to_advance(ranks: tuple[int, ...]) -> range:
     while first > 0 and not ranks[first]:
         first -= 1
     return range(max(first, 0), len(ranks))
-
-
-class _StoredForest:
-    """A `Forest` as a `Hypergraph`. An edge's name is its row."""
-
-    def __init__(self, forest: Forest, part_scores: Scores) -> None:
-        self.best, self._best_rows = viterbi(forest, part_scores)
-        self._edges = forest.edges
-        self._part_scores = np.append(part_scores, 0.0)  # Part -1 scores 0.
-        self._rows_by_item = np.argsort(forest.edges[:, 0], kind="stable")
-        self._starts = np.append(0, np.bincount(forest.edges[:, 0], minlength=forest.item_count).cumsum())
-
-    def best_edge(self, item: int) -> Edge:
-        return self._edge(self.best[item], self._best_rows[item])
-
-    def ranked_edges(self, item: int) -> Iterator[Edge]:
-        rows = self._rows_by_item[self._starts[item] : self._starts[item + 1]]
-        _, left, right, part = self._edges[rows].T
-        scores = self.best[left] + self.best[right] + self._part_scores[part]
-        return (self._edge(scores[index], rows[index]) for index in ranked(scores))
-
-    def _edge(self, score: float, row: int) -> Edge:
-        return Edge(float(score), int(row), tuple(filter(None, self._edges[row, 1:3].tolist())))
 
 
 def ranked(scores: Scores) -> list[int]:

@@ -59,6 +59,17 @@ def heads_of(parts: Indices, shape: tuple[int, ...]) -> Indices:
     return heads
 
 
+def parts_of(heads: list[int]) -> Indices:
+    """The third-order parts of one tree, given as the heads of words 1 to n."""
+    parts = []
+    inner: dict[tuple[int, bool], int] = {}
+    for word, head in sorted(enumerate(heads, 1), key=lambda arc: abs(arc[0] - arc[1])):
+        side = head, word < head
+        parts.append((0, heads[head - 1] if head else 0, head, inner.get(side, head), word))
+        inner[side] = word
+    return np.array(parts, np.int32)
+
+
 def in_trees(parts: Indices, heads: Indices, order: str) -> Flags:
     """Which parts belong to the trees `heads[sentence, word]`."""
     return _in_trees(parts, heads, *ORDERS[order])

@@ -6,12 +6,11 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from arcspan.chart import eisner, viterbi
+from arcspan.chart import eisner, spanning, viterbi
 from arcspan.chart.forest import Indices
 from arcspan.chart.parts import PART_KINDS, distinct_parts, heads_of
 from arcspan.chart.projective import DEPENDENT, HEAD, SENTENCE, projective_forest
 from arcspan.chart.pruning import likely_arcs
-from arcspan.chart.spanning import best_spanning_heads
 from arcspan.neural.graph import Array, Graph
 from arcspan.stages.batch import Batch
 
@@ -70,10 +69,9 @@ class DependencyParser:
             heads = self._search(arcs, states, batch.lengths, heads, search, min(most, batch.size))
         impossible = []
         for row in unsolved:  # Given arcs cross.
-            size = batch.lengths[row] + 1
-            crossing = best_spanning_heads(arcs[row, :size, :size])
-            heads[row, :size] = 0 if crossing is None else crossing
-            impossible += [batch.sentences[row]] if crossing is None else []
+            crossing = spanning.best_heads(arcs[row : row + 1], batch.lengths[row : row + 1], True)[0]
+            heads[row] = np.maximum(crossing, 0)
+            impossible += [batch.sentences[row]] if crossing[1] < 0 else []
         batch.fill("heads", heads.ravel()[batch.positions].tolist())
         for sentence in impossible:
             sentence.heads = [None] * len(sentence)
