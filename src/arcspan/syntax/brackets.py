@@ -10,7 +10,7 @@ from arcspan.syntax.tree import WRAPPERS, Tree, as_read_back
 
 MAX_NODES = 200_000  # With words. It bounds the memory that a missing bracket costs.
 
-_TOKEN = re.compile(r"\)|[^)\s](?:[^) \t\r\n]*[^)\s])?")  # A thin space may stand inside a word.
+_TOKEN = re.compile(r"\)|[^()\s](?:[^) \t\r\n]*[^)\s])?")  # A thin space may stand inside a word.
 _COMMENT_MARKS = ("#", "*x*")  # The second heads the Penn Treebank's files.
 _NO_BRACKET = "("  # It marks the start of a line, as no text after an opening bracket can hold it.
 
@@ -24,38 +24,47 @@ class ReadTree(NamedTuple):
 
 def read_trees(lines: Iterable[str], source: str | None = None) -> Iterator[ReadTree]:
     """Trees in any layout: one a line, several a line, or each over many lines."""
+    new = object.__new__
     path: list[Tree] = []
     leaves: list[str] = []
     parents: list[Tree] = []
     first_line = margin_line = size = 0
     for number, line in enumerate(lines, 1):
-        pieces = line.lstrip("\ufeff").split("(")
-        before = pieces.pop(0)
-        if before.strip():
-            if not path and before.lstrip().startswith(_COMMENT_MARKS):
+        before, *pieces = line.strip().split("(")
+        if before and (before := before.strip("\ufeff \t")):
+            if not path and before.startswith(_COMMENT_MARKS):
                 continue
-            if path and not path[-1].label and not path[-1].children:  # The label of the last line's bracket.
-                pieces.insert(0, before)
+            if path and not path[-1].label and not path[-1].children:  # The last line's bracket lacks its label.
                 path.pop()
                 if path:
                     path[-1].children.pop()
+                pieces.insert(0, before)
             else:
                 pieces.insert(0, _NO_BRACKET + before)
-        elif pieces and not before:
+        elif pieces and line[0] in "(\ufeff":
             if not path:
                 margin_line = number
             elif path[0].children and path[0].label in WRAPPERS and _analyse(pieces[0])[0] == path[0].label:
                 raise InputError(f"{_unclosed(path)} before the next, on line {number}", source, first_line)
-        for piece in pieces:
-            label, steps = _analyse(piece)
+        size += len(pieces)
+        for label, steps, only_word, further in map(_analyse, pieces):
             if label is not None:
-                node = Tree(label)
-                if path:
-                    path[-1].children.append(node)
-                else:
+                node = new(Tree)  # Much faster than calling Tree.
+                node.label, node.added = label, False
+                node.log_prob = node.origin = None
+                if not path:
                     first_line, size = number, 0
+                else:
+                    path[-1].children.append(node)
+                    if only_word and further < len(path):  # The usual case: a tag, its word and closing brackets.
+                        node.children = [only_word]
+                        leaves.append(only_word)
+                        parents.append(node)
+                        if further:
+                            del path[-further:]
+                        continue
+                node.children = []
                 path.append(node)
-                size += 1
             for word in steps:
                 if not path:
                     if word is not None:
@@ -68,12 +77,9 @@ def read_trees(lines: Iterable[str], source: str | None = None) -> Iterator[Read
                         yield ReadTree(node, first_line, leaves, parents)
                         leaves, parents = [], []
                 else:
-                    node = path[-1]
-                    node.children.append(word)
+                    path[-1].children.append(word)
                     leaves.append(word)
-                    parents.append(node)
-            if size > MAX_NODES:
-                break
+                    parents.append(path[-1])
         if path and size + len(leaves) > MAX_NODES:
             cause = f"the tree that begins here is still open after {MAX_NODES:,} nodes; is a closing bracket missing?"
             raise LimitError(cause, source, first_line)
@@ -86,12 +92,17 @@ def _unclosed(path: list[Tree]) -> str:
 
 
 @lru_cache(maxsize=1 << 15)
-def _analyse(piece: str) -> tuple[str | None, tuple[str | None, ...]]:
-    """The label and the steps in the text between two opening brackets. A step is a word, or None to close a node."""
-    tokens = _TOKEN.findall(piece.removeprefix(_NO_BRACKET))
+def _analyse(piece: str) -> tuple[str | None, list[str | None], str | None, int]:
+    """The label and the steps in the text between two opening brackets. A step is a word, or None to close a node.
+
+    For a tag over a word, it also gives that word and how many more nodes close.
+    """
+    tokens = _TOKEN.findall(piece)
     label = None
-    if not piece.startswith(_NO_BRACKET):
+    if piece[:1] != _NO_BRACKET:
         if tokens[1:2] == [")"]:
             tokens[:1] = tokens[0].split(maxsplit=1)  # An unusual space after a tag.
         label = tokens.pop(0) if tokens and tokens[0] != ")" else ""
-    return label, tuple([None if token == ")" else as_read_back(token) if "-" in token else token for token in tokens])
+    steps = [None if token == ")" else as_read_back(token) if "-" in token else token for token in tokens]
+    closed = steps.count(None)
+    return label, steps, steps[0] if closed and closed == len(steps) - 1 else None, closed - 1

@@ -26,7 +26,8 @@ class Tree:
     """A labelled node whose children are trees and words.
 
     `log_prob` is set on the root of a tree that a probabilistic grammar gave. `added` marks a node that
-    `binarise` made, and `origin` holds what a renamed node stands for. Trees are equal when their labels, shapes and words are.
+    `binarise` made, and `origin` holds what a renamed node stands for. Trees are equal when their labels,
+    shapes and words are.
     """
 
     __slots__ = ("added", "children", "label", "log_prob", "origin")
