@@ -49,7 +49,7 @@ class Comparison:
         return {name: counts.f1 for name, counts in self.dependency_counts.items()} | self.bracket_scores
 
     def tables(self, details: bool, against: Sentences | None, samples: int, seed: int) -> Tables:
-        tables = {}
+        tables: Tables = {}
         if details and self._words:
             tables |= dependency_tables(self._words)
         if details and self._brackets:

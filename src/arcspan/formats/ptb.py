@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from arcspan.formats.text import numbered
 from arcspan.syntax.brackets import read_trees
 from arcspan.syntax.sentence import Sentence
 from arcspan.syntax.transforms import tagged
@@ -14,9 +15,8 @@ def read_ptb(lines: Iterable[str], source: str | None = None) -> Iterator[Senten
     """Each tree as it stands, with its words and tags. A failed parse, `(())`, is a sentence with no words."""
     for number, (tree, line, leaves, parents) in enumerate(read_trees(lines, source), 1):
         forms, tags = tagged(leaves, parents)
-        sentence = Sentence.from_forms(forms)
+        sentence = numbered(forms, number)
         sentence.xpos, sentence.tree, sentence.source, sentence.line = tags, tree, source, line
-        sentence.comments.append(f"# sent_id = {number}")
         if not (text := "".join(forms)).isprintable() and _BREAK.search(text):
             raise sentence.error("a word holds a tab or a line break")
         yield sentence

@@ -64,7 +64,7 @@ def read_tokens(lines: Iterable[str], source: str | None = None) -> Iterator[Sen
     """A sentence a line, split at spaces. A sentence's id is its line number."""
     for text, offset, number, _ in numbered_lines(lines):
         if words := list(_WORD.finditer(text)):
-            sentence = _numbered([word[0] for word in words], number)
+            sentence = numbered([word[0] for word in words], number)
             sentence.starts = [offset + word.start() for word in words]
             sentence.ends = [offset + word.end() for word in words]
             sentence.source, sentence.line = source, number
@@ -80,14 +80,14 @@ def sentence_from_words(words: Iterable[str], number: int) -> Sentence:
         if not (isinstance(form, str) and form and form == form.strip() and (form.isprintable() or _fits_a_row(form))):
             cause = "a word is a string with no tab or line break, and no space at its ends"
             raise InputError(f"sentence {number}, word {place} is {form!r:.40}; {cause}")
-    return _numbered(forms, number)
+    return numbered(forms, number)
 
 
 def _fits_a_row(form: str) -> bool:
     return not any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in form)
 
 
-def _numbered(forms: list[str], number: int) -> Sentence:
+def numbered(forms: list[str], number: int) -> Sentence:
     sentence = Sentence.from_forms(forms)
     sentence.comments = [f"# sent_id = {number}", f"# text = {' '.join(forms)}"]
     return sentence

@@ -35,6 +35,4 @@ def with_dependencies(sentence: Sentence, rules: HeadRules) -> Sentence:
         "root" if not head else "punct" if upos == "PUNCT" else "dep" for head, upos in zip(copy.heads, copy.upos)
     ]
     copy.deps, copy.empty_nodes = [BLANK] * len(copy), []
-    if not copy.comment("text"):
-        copy.comments.append(f"# text = {copy.text}")
     return copy
