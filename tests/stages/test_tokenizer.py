@@ -1,7 +1,9 @@
 import io
+import itertools
 import re
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,8 +12,14 @@ from udtools import Validator
 
 import arcspan
 from arcspan.formats import text as text_format
-from arcspan.stages.tokenizer import Tokenizer
+from arcspan.neural.characters import encode
+from arcspan.stages import tokenizer as tokenizer_stage
+from arcspan.stages.tokenizer import Tokenizer, evidence
+from arcspan.stages.tokenizer.protected import CUT, FREE
+from arcspan.syntax.sentence import Sentence
 from arcspan.syntax.spacing import SPACES
+from arcspan.training.raw_text import paragraphs_of, training_paragraphs
+from arcspan.training.token_lexicon import TokenCounts
 from arcspan.training.tokenizer import train_tokenizer
 
 PIECES = [
@@ -191,9 +199,77 @@ def test_a_long_paragraph_is_split_the_same_in_pieces(parser, monkeypatch):
     assert list(parser.split(text)) == whole
 
 
-def learned(*sentences):
-    tokenizer = Tokenizer(*train_tokenizer([from_conllu("".join(sentences) * 30).sentences], epochs=5, seed=1))
+@pytest.mark.parametrize("format", ["text", "lines"])
+def test_evidence_in_blocks_gives_the_same_result(parser, monkeypatch, format):
+    text = 'Mr. Lee didn\'t come, so we left. Was it half-past? "No," she said (at 5 p.m. or so). ' * 30
+    whole = list(parser.split(text, format))
+    monkeypatch.setattr(tokenizer_stage, "_BLOCK", 61)
+    assert list(parser.split(text, format)) == whole
+
+
+def splitter(*treebanks):
+    tokenizer = Tokenizer(*train_tokenizer(treebanks, epochs=5, seed=1))
     return lambda text: list(tokenizer.split_text(text_format.paragraphs([text])))
+
+
+def learned(*sentences):
+    return splitter(from_conllu("".join(sentences) * 30).sentences)
+
+
+def tagged(text):
+    sentence = Sentence.from_forms([pair.rpartition("/")[0] for pair in text.split()])
+    sentence.xpos = [pair.rpartition("/")[2] for pair in text.split()]
+    return sentence
+
+
+PENN = [
+    tagged("We/PRP fed/VBD the/DT wild/JJ -/HYPH type/NN mice/NNS (/-LRB- 5/CD %/NN )/-RRB- ./."),
+    tagged("``/`` The/DT cat/NN 's/POS toy/NN did/VBD n't/RB fall/VB ,/, ''/'' she/PRP said/VBD ./."),
+]
+
+
+def test_penn_words_become_text_as_it_is_typed():
+    heading, paragraph = paragraphs_of([tagged("Results/NNS"), *PENN])
+    assert heading.text == "Results"
+    assert paragraph.text == "We fed the wild-type mice (5%). ``The cat's toy didn't fall,'' she said."
+    assert list(filter(None, paragraph.words)) == [["cat", "'s"], ["did", "n't"]]
+
+
+def test_brackets_alone_teach_it_to_cut_typed_english():
+    found = splitter(PENN * 100)("\"She'd feed the long-haired mice,\" he said. They’ll say we can't (or won't).")
+    assert [" ".join(sentence.forms) for sentence in found] == [
+        '" She \'d feed the long - haired mice , " he said .',
+        "They ’ll say we ca n't ( or wo n't ) .",
+    ]
+
+
+def test_guessed_spacing_gives_way_to_recorded_spacing_in_one_language():
+    spaced = [sentence.copy() for sentence in PENN]
+    for sentence in spaced:
+        sentence.misc[-2] = "SpaceAfter=No"
+    chinese = [tagged("我们/PN 喜欢/VV 猫/NN")]
+    assert list(training_paragraphs([spaced, PENN])) == list(paragraphs_of(spaced))
+    assert [paragraph.text for paragraph in training_paragraphs([spaced, chinese])][-1] == "我们喜欢猫"
+
+
+def test_it_splits_prefixes_from_new_stems():
+    stems = ["".join(letters) for letters in itertools.product("bdgk", "aeiu", "lmn")]
+    rows = (conllu(f"1 {stem}o", f"2-3 wa{stem}", "2 wa", f"3 {stem}", "4 .") for stem in stems)
+    (sentence,) = splitter(from_conllu("".join(rows)).sentences)("pilo wapor .")
+    assert sentence.forms == ["pilo", "wa", "por", "."]
+
+
+def test_known_words_are_found_around_each_place():
+    (paragraph,) = paragraphs_of([tagged("我们/PN 图书馆/NN 书/NN")])
+    table = evidence.lexicon_table(TokenCounts([paragraph]).lexicon())
+    settled = np.array([CUT, *[FREE] * 6], np.int8)
+    values = evidence.cut_evidence(encode("去图书馆我们"), settled, np.arange(1, 6), table)
+    found = {name: values[:, evidence.CUT_COLUMNS.index(name)].tolist() for name in ("ending", "starting", "across")}
+    assert found == {"ending": [0, 0, 1, 3, 0], "starting": [3, 1, 0, 2, 0], "across": [0, 3, 3, 0, 2]}
+
+
+def test_one_word_is_enough_to_train_on():
+    assert [sentence.forms for sentence in splitter([tagged("Hello/UH")])("Hello")] == [["Hello"]]
 
 
 def test_it_learns_a_language_without_spaces():

@@ -1,20 +1,22 @@
 """Learning a tokenizer from a treebank. This needs no PyTorch."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from arcspan.chart.forest import Flags, Indices
-from arcspan.neural.characters import CLASS_SHIFT, PUNCTUATION, SPACE, encode, fold
+from arcspan.chart.forest import Flags
+from arcspan.neural.characters import CLASS_SHIFT, CODE_MASK, LOWER, PUNCTUATION, SPACE, UPPER, Characters, encode
 from arcspan.neural.graph import Array
-from arcspan.neural.linear import Classifier, Weights, learn
+from arcspan.neural.linear import SURE, Classifier
 from arcspan.stages.tokenizer import QUESTIONS, evidence, token_values
-from arcspan.stages.tokenizer.multiwords import LONGEST_ENDING, Expansions
+from arcspan.stages.tokenizer.multiwords import Expansions
 from arcspan.stages.tokenizer.protected import CUT, FREE, JOIN, settled_cuts
 from arcspan.syntax.sentence import Sentence
-from arcspan.training.raw_text import Paragraph, paragraphs_of
+from arcspan.training.classifiers import Cases, fit_hidden, fit_linear
+from arcspan.training.raw_text import Paragraph, training_paragraphs
+from arcspan.training.token_lexicon import TokenCounts, expansions_of
 
 # Each feature joins some columns of `stages.tokenizer.evidence`. A model file carries its own copy.
 _TEMPLATES = {
@@ -27,30 +29,43 @@ _TEMPLATES = {
         run-2 run-1 run+1, run-3 run-2 run-1 form+1, run-2 run-1 run+1 run+2, run-1 form+1 form+2 form+3,
         form-1 form+1, form-1 form+1 form+2, form-2 form-1 form+1, form-2 form-1 form+1 form+2,
         form-3 form-2 form-1 form+1, form-1 form+1 form+2 form+3, form-1 form+1 form+2 run+3,
-        form-4 form-3 form-2 form-1 form+1, form-1 form+1 form+2 form+3 form+4
+        form-4 form-3 form-2 form-1 form+1, form-1 form+1 form+2 form+3 form+4,
+        script-2 script-1 script+1 script+2, char-1 script+1, script-1 char+1,
+        ending starting, across before_across, ending starting across, across across_entry, ending ending_entry,
+        starting starting_entry, ending starting across across_entry, ending char-1, starting char+1, across char-1,
+        across char+1, ending starting char-1, ending starting char+1, ending_entry starting_entry across,
+        ending_entry char+1, char-1 starting_entry, across form-1 form+1
     """,
     "end": """
-        word, shape, word+1, shape+1, space+0 case+0 case+1, word word+1, word shape+1, shape word+1, shape shape+1,
-        word space+0 case+1 space+1, word-1 word, word-1 word case+1, shape-1 word shape+1, shape-1 shape shape+1,
-        word+1 word+2, word+1 case+1, word+1 case+1 case+0, word+1 case+1 case+2, word+1 case+1 shape+2,
-        shape shape+1 shape+2, shape+1 word+2, shape+1 shape+2 shape+3, case+1 word+2 word+3, word+2 case+1,
-        case-2 case-1 case+0 case+1, case-1 case+0 case+1 case+2, case+0 case+1 case+2 case+3 case+4,
-        case-1 space-1 case+0 space+0 case+1, word-1 case+0 case+1, word-2 case-1 case+0 case+1, suffix2 case+1,
-        suffix3 case+1, suffix2+1 case+1 case+0, suffix2+2 case+1 case+0, shape-2 shape-1 shape,
-        since_mark last_mark case+0 case+1, until_mark next_mark case+0 case+1, opener case+0 case+1,
-        opener since_mark, last_mark word, next_mark word+1, since_mark until_mark case+0 case+1,
-        last_mark next_mark case+0, until_mark next_mark shape+1
+        tag-3, tag-2, tag-1, tag+0, tag+1, tag+2, tag+3, tag+4,
+        habit-3, habit-2, habit-1, habit+0, habit+1, habit+2, habit+3, habit+4,
+        word-2, word-1, word, word+1, word+2, shape-2, shape-1, shape, shape+1, shape+2,
+        space-1, space+0, space+1, case+0, case+1, suffix3, suffix2+1,
+        since_mark, last_mark, until_mark, next_mark, opener, opener_tag, casing,
+        word word+1, word-1 word, word+1 case+1, tag+0 tag+1, tag+1 tag+2, word habit+1,
+        word case+1 casing, habit+1 casing
     """,
     "multiword": """
         word, suffix1, suffix2, suffix3, suffix4, word word+1, word-1 word, word suffix2+1,
-        word suffix2-1, word case+1, suffix2 suffix2+1
+        word suffix2-1, word case+1, suffix2 suffix2+1, word tag+1, word tag-1, word tag+1 tag+2,
+        count, count suffix2, count suffix3, count prefix1, count prefix2, prefix4, suffix2 tag+1, prefix1 tag-1,
+        tag+0, tag+0 suffix2, shape suffix1, shape suffix2, count suffix1 habit+0 tag+1
     """,
 }
-_TABLE_SIZE = 1 << 20
+_GATES = {
+    "cut": "run-1 run+1, form-2 form-1 form+1 form+2, run-2 run-1 form+1, form-1 run+1 run+2, ending starting across",
+    "end": "case+0 space+0 habit+1 casing, tag+0 tag+1, word case+1 casing, word+1 case+1, tag+1 tag+2",
+    "multiword": "word, suffix2, count prefix1",
+}
+_TABLE_BITS = {"cut": 20, "end": 14, "multiword": 18}
+_GATE_BITS = 16
+_RATES = {"cut": 0.08, "end": 0.3, "multiword": 0.3}
 _HABIT = 0.002  # Two classes of character that are cut, or joined, more rarely than this never are.
-_SPLIT_SHARE = 1 / 3  # A token or ending that is split less often, like "its" typed for "it's", never is.
-_FEATURE_DROPOUT = 0.1
-_RATE = 0.3
+_FOLDS = 10
+_RECASED_SHARE = 0.25  # Of the paragraphs are also shown in lower case, and as many in capitals.
+_FEW_CAPITALS = 0.005  # Text with a smaller share of one case looks the same without it.
+_EASY_SHARE = {"cut": 0.3, "end": 0.03, "multiword": 0.03}  # Of the cases that a gate answers are learnt again.
+_MARGIN = 0.5  # A gate is surer of the text that it learnt from than of new text.
 
 
 class TokenizerModel(NamedTuple):
@@ -59,35 +74,67 @@ class TokenizerModel(NamedTuple):
 
 
 def train_tokenizer(treebanks: Sequence[Sequence[Sentence]], epochs: int, seed: int) -> TokenizerModel:
-    paragraphs = [paragraph for sentences in treebanks for paragraph in paragraphs_of(sentences)]
-    habits = _habits(paragraphs)
-    classifiers = {name: Classifier(_templates(name), np.zeros(_TABLE_SIZE, np.float32)) for name in QUESTIONS}
-    cases: dict[str, list[tuple[Indices, Flags]]] = {name: [] for name in QUESTIONS}
-    for paragraph in paragraphs:
-        characters = encode(paragraph.text)
-        places = evidence.open_cuts(characters, settled_cuts(paragraph.text), habits)
-        tokens = token_values(characters, np.array(paragraph.starts), np.array(paragraph.ends))
-        for name, values, answers in (
-            ("cut", evidence.cut_evidence(characters, places), _is_start(paragraph)[places]),
-            ("end", tokens[:-1], np.array(paragraph.ends_sentence[:-1], bool)),
-            ("multiword", tokens, np.array(list(map(bool, paragraph.words)))),
-        ):
-            cases[name].append((classifiers[name].slots(values), answers))
-    arrays: dict[str, Array] = {"habits": habits}
-    for name, classifier in classifiers.items():
-        slots, answers = map(np.concatenate, zip(*cases.pop(name)))
-        arrays[f"{name}_templates"] = classifier.templates
-        arrays[f"{name}_weights"] = _fit(slots, answers, epochs, np.random.default_rng(seed)).astype(np.float16)
-    return TokenizerModel(_expansions(paragraphs), arrays)
+    paragraphs = list(training_paragraphs(treebanks))
+    random = np.random.default_rng(seed)
+    counts, habits = TokenCounts(paragraphs), _habits(paragraphs)
+    arrays: dict[str, Array] = {"habits": habits, "lexicon": counts.lexicon()}
+    for name in QUESTIONS:
+        cases = partial(_cases, name, paragraphs, counts, habits, seed)
+        gate = fit_linear(_blank(name, _GATES[name], _GATE_BITS), cases(), epochs, _RATES[name], random)
+        full = _blank(name, _TEMPLATES[name], _TABLE_BITS[name])
+        hard = _hard_cases(gate, cases(), _EASY_SHARE[name], random)
+        if name == "end":  # A hidden layer pays only here.
+            full = fit_hidden(full, hard, 2 * epochs, random)
+        else:
+            full = fit_linear(full, hard, epochs, _RATES[name], random)
+        for prefix, classifier in ((f"{name}_gate", gate), (name, full)):
+            arrays[f"{prefix}_templates"] = classifier.templates
+            arrays[f"{prefix}_weights"] = classifier.weights.astype(np.float16)
+    return TokenizerModel(expansions_of(paragraphs), arrays)
 
 
-def _templates(name: str) -> Indices:
-    features = [
-        [],
-        *([QUESTIONS[name].index(column) for column in row.split()] for row in _TEMPLATES[name].split(",")),
-    ]
+def _cases(
+    name: str, paragraphs: Sequence[Paragraph], counts: TokenCounts, habits: evidence.Marks, seed: int
+) -> Iterator[Cases]:
+    """Each part of the text is seen with the lexicon of the rest, so that it has new words as fresh text will."""
+    random = np.random.default_rng(seed)
+    for fold in np.array_split(np.arange(len(paragraphs)), min(_FOLDS, len(paragraphs))):
+        table = evidence.lexicon_table(counts.lexicon(without=range(fold[0], fold[-1] + 1)))
+        for paragraph in paragraphs[fold[0] : fold[-1] + 1]:
+            for characters in _casings(encode(paragraph.text), random):
+                if name == "cut":
+                    settled = settled_cuts(paragraph.text)
+                    places = evidence.open_cuts(characters, settled, habits)
+                    yield evidence.cut_evidence(characters, settled, places, table), _is_start(paragraph)[places]
+                    continue
+                values = token_values(characters, np.array(paragraph.starts), np.array(paragraph.ends), table)
+                if name == "end":
+                    yield values[:-1], np.array(paragraph.ends_sentence[:-1], bool)
+                else:
+                    yield values, np.array(list(map(bool, paragraph.words)))
+
+
+def _casings(characters: Characters, random: np.random.Generator) -> Iterator[Characters]:
+    yield characters
+    classes = characters >> CLASS_SHIFT
+    for old, new in ((UPPER, LOWER), (LOWER, UPPER)):
+        if random.random() < _RECASED_SHARE and (classes == old).mean() > _FEW_CAPITALS:
+            yield np.where(classes == old, characters & CODE_MASK | new << CLASS_SHIFT, characters)
+
+
+def _hard_cases(
+    gate: Classifier, cases: Iterator[Cases], easy_share: float, random: np.random.Generator
+) -> Iterator[Cases]:
+    for values, answers in cases:
+        chosen = (np.abs(gate.scores(values)) < SURE + _MARGIN) | (random.random(len(answers)) < easy_share)
+        yield values[chosen], answers[chosen]
+
+
+def _blank(name: str, templates: str, bits: int) -> Classifier:
+    features = [[], *([QUESTIONS[name].index(column) for column in row.split()] for row in templates.split(","))]
     width = max(map(len, features))
-    return np.array([[len(columns), *columns, *[0] * (width - len(columns))] for columns in features], np.int32)
+    rows = [[len(columns), *columns, *[0] * (width - len(columns))] for columns in features]
+    return Classifier(np.array(rows, np.int32), np.zeros(1 << bits, np.float32))
 
 
 def _is_start(paragraph: Paragraph) -> Flags:
@@ -109,28 +156,3 @@ def _habits(paragraphs: Sequence[Paragraph]) -> evidence.Marks:
     counts[before, after, is_spaced, expected] += 1
     cut_share = counts[..., 1] / counts.sum(axis=3)
     return np.select([cut_share < _HABIT, cut_share > 1 - _HABIT], [JOIN, CUT], FREE).astype(np.int8)
-
-
-def _fit(slots: Indices, answers: Flags, epochs: int, random: np.random.Generator) -> Weights:
-    weights, squares = np.zeros(_TABLE_SIZE, np.float32), np.full(_TABLE_SIZE, 0.1, np.float32)
-    for _ in range(max(epochs, min(100, 20_000 // (len(slots) + 1)))):
-        shown = np.where(random.random(slots.shape, np.float32) < _FEATURE_DROPOUT, np.int32(-1), slots)
-        learn(shown, answers, random.permutation(len(slots)), _RATE, weights, squares)
-    return weights
-
-
-def _expansions(paragraphs: Sequence[Paragraph]) -> Expansions:
-    seen: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-    uses = Counter[str]()
-    for paragraph in paragraphs:
-        for start, end, words in zip(paragraph.starts, paragraph.ends, paragraph.words):
-            uses[token := fold(paragraph.text[start:end])] += 1
-            if words:
-                seen[token][tuple(map(fold, words))] += 1
-    usually_split = {token: splits for token, splits in seen.items() if splits.total() >= _SPLIT_SHARE * uses[token]}
-    tokens = {token: list(splits.most_common(1)[0][0]) for token, splits in usually_split.items()}
-    stems = Counter(tuple(words[1:]) for token, words in tokens.items() if "".join(words) == token)
-    endings = Counter(token[cut:] for token in uses for cut in range(max(1, len(token) - LONGEST_ENDING), len(token)))
-    productive = (words for words, count in stems.most_common() if count > 1)
-    reliable = [words for words in productive if stems[words] >= _SPLIT_SHARE * endings["".join(words)]]
-    return Expansions(tokens, {"".join(words): list(words) for words in reversed(reliable)})

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,20 +11,19 @@ from arcspan.formats.text import Passage
 from arcspan.neural.characters import Characters, Hashes, compose, encode
 from arcspan.neural.features import hash_spans
 from arcspan.neural.graph import Array
-from arcspan.neural.linear import Classifier, Weights
+from arcspan.neural.linear import NO_GATE, Cascade, Classifier, Weights
 from arcspan.stages.tokenizer import evidence
-from arcspan.stages.tokenizer.multiwords import Expansions, replace_token
-from arcspan.stages.tokenizer.protected import CUT, JOIN, WHOLE, settled_cuts
-from arcspan.syntax.sentence import BLANK, MAX_WORDS, NO_SPACE_AFTER, Sentence
+from arcspan.stages.tokenizer.multiwords import Expansions, word_spans
+from arcspan.stages.tokenizer.protected import settled_cuts
+from arcspan.syntax.sentence import BLANK, MAX_WORDS, NO_SPACE_AFTER, Sentence, Token
 from arcspan.syntax.spacing import collapse_spaces, describe_gap, has_unusual_space
 
 # The three classifiers: is there a cut here, does a sentence end after this token, is it several words?
 QUESTIONS = {"cut": evidence.CUT_COLUMNS, "end": evidence.TOKEN_COLUMNS, "multiword": evidence.TOKEN_COLUMNS}
 
-_FORCED_LENGTHS = (
-    20,
-    100,
-)  # Text that runs past MAX_WORDS with no end is cut at its likeliest end in this range.
+_FORCED_LENGTHS = (20, 100)  # Text that runs past MAX_WORDS with no end is cut at its likeliest end in this range.
+_BLOCK = 1 << 15  # Evidence is held for this many places, or tokens, at a time.
+_NO_SCORES = np.zeros(0, np.float32)
 _OPENING_MARKS = frozenset("\"'“‘„«([{¿¡")
 _SPACING = np.array([BLANK, NO_SPACE_AFTER], object)
 
@@ -36,22 +36,35 @@ class _Tokens(NamedTuple):
     ends: list[int]
     misc: list[str]
     multiwords: list[int]
+    sentence_ends: list[int]  # The index after each token that the classifier takes for an end.
     end_scores: Weights
+    is_tidy: bool  # Are all its spaces single and plain?
 
 
-def token_values(characters: Characters, starts: Hashes, ends: Hashes) -> Hashes:
-    return evidence.token_evidence(characters, starts, ends, hash_spans(characters, starts, ends))
+def token_values(characters: Characters, starts: Hashes, ends: Hashes, table: Hashes) -> Hashes:
+    return evidence.token_evidence(characters, starts, ends, hash_spans(characters, starts, ends), table)
+
+
+def _classifier(arrays: Mapping[str, Array], name: str) -> Classifier:
+    templates, weights = arrays[f"{name}_templates"], arrays[f"{name}_weights"]
+    return Classifier(np.ascontiguousarray(templates, np.int32), np.ascontiguousarray(weights, np.float32))
 
 
 class Tokenizer:
+    """The gates and the lexicon are optional among the arrays."""
+
     def __init__(self, expansions: Expansions, arrays: Mapping[str, Array]) -> None:
-        self._expansions = expansions
+        self._words_of = lru_cache(1 << 12)(expansions.words_of)
         self._habits = np.ascontiguousarray(arrays["habits"], np.int8)
-        self._cut, self._end, self._multiword = classifiers = [
-            Classifier(arrays[f"{name}_templates"].astype(np.int32), arrays[f"{name}_weights"].astype(np.float32))
+        self._table = evidence.lexicon_table(np.array(arrays.get("lexicon", ()), np.int64).ravel())
+        self._cut, self._end, self._multiword = cascades = [
+            Cascade(
+                _classifier(arrays, f"{name}_gate") if f"{name}_gate_weights" in arrays else NO_GATE,
+                _classifier(arrays, name),
+            )
             for name in QUESTIONS
         ]
-        fit = (classifier.fits(len(columns)) for classifier, columns in zip(classifiers, QUESTIONS.values()))
+        fit = (cascade.fits(len(columns)) for cascade, columns in zip(cascades, QUESTIONS.values()))
         if self._habits.shape != evidence.HABITS_SHAPE or not all(fit):
             raise ValueError("the tokenizer's arrays have the wrong shapes")
 
@@ -79,7 +92,7 @@ class Tokenizer:
             text = "".join(pieces)
             tokens = self._tokenize(text, offset)
             first = bisect_left(tokens.starts, resume)
-            for last in _sentence_ends(tokens.end_scores, first, passage.is_complete):
+            for last in _sentence_ends(tokens, first, passage.is_complete):
                 number += 1
                 sentence = self._sentence(tokens, first, last, text, offset, number)
                 if opens_paragraph:
@@ -95,54 +108,89 @@ class Tokenizer:
             else:
                 pieces = []
 
+    def _cut_scores(self, characters: Characters, settled: evidence.Marks, places: Hashes) -> Weights:
+        if len(places) <= _BLOCK:
+            return self._cut.scores(evidence.cut_evidence(characters, settled, places, self._table))
+        blocks = _blocks(len(places))
+        return np.concatenate([self._cut_scores(characters, settled, places[seen])[kept] for seen, kept in blocks])
+
+    def _token_scores(self, characters: Characters, starts: Hashes, ends: Hashes) -> tuple[Weights, Weights]:
+        """For being several words, and for ending a sentence."""
+        if len(starts) <= _BLOCK:
+            values = token_values(characters, starts, ends, self._table)
+            return self._multiword.scores(values), self._end.scores(values)
+        blocks = _blocks(len(starts))
+        scores = [np.array(self._token_scores(characters, starts[seen], ends[seen]))[:, kept] for seen, kept in blocks]
+        multiword_scores, end_scores = np.hstack(scores)
+        return multiword_scores, end_scores
+
     def _tokenize(self, text: str, offset: int) -> _Tokens:
         composed, origins = compose(text)
         characters, settled = encode(composed), settled_cuts(composed)
         places = evidence.open_cuts(characters, settled, self._habits)
-        if len(places):
-            settled[places] = JOIN + (CUT - JOIN) * (self._cut.scores(evidence.cut_evidence(characters, places)) > 0)
-        starts, ends = evidence.token_spans(characters, settled)
-        values = token_values(characters, starts, ends)
-        chosen = (self._multiword.scores(values) > 0).nonzero()[0].tolist()
-        multiwords = [token for token in chosen if settled[starts[token]] != WHOLE]
+        cut_scores = self._cut_scores(characters, settled, places) if len(places) else _NO_SCORES
+        spans = evidence.token_spans(characters, settled, places, cut_scores)
+        starts, ends = spans[0], spans[1]
+        multiword_scores, end_scores = self._token_scores(characters, starts, ends)
+        chosen = evidence.decisions(settled, starts, multiword_scores, end_scores).tolist()
         if origins is not None:
             starts, ends = origins[starts], origins[ends]
         start_list, end_list = starts.tolist(), ends.tolist()
         forms = [text[start:end] for start, end in zip(start_list, end_list)]
-        if not (joined := "".join(forms)).isprintable() or " " in joined:
+        misc = _SPACING.take(spans[2]).tolist()
+        is_tidy = text.isprintable() and "  " not in text
+        if not is_tidy and (not (joined := "".join(forms)).isprintable() or " " in joined):
             forms = list(map(collapse_spaces, forms))
-        misc = [*_SPACING.take(starts[1:] == ends[:-1]).tolist(), BLANK]
-        if has_unusual_space(text):
+        if not is_tidy and has_unusual_space(text):
             gaps = (text[end:start] for end, start in zip(end_list, [*start_list[1:], len(text)]))
             misc = [describe_gap(gap) or usual for gap, usual in zip(gaps, misc)]
         if offset:
             start_list, end_list = (starts + offset).tolist(), (ends + offset).tolist()
-        end_scores = self._end.scores(values)
-        for token in (end_scores > 0).nonzero()[0].tolist():  # An opening mark goes with what it opens.
+        middle = chosen.index(-1)
+        sentence_ends = []
+        for token in chosen[:middle]:  # An opening mark goes with what it opens.
             if forms[token] in _OPENING_MARKS and misc[token] == NO_SPACE_AFTER and misc[token - 1] != NO_SPACE_AFTER:
                 end_scores[token - 1], end_scores[token] = end_scores[token], -np.inf
-        return _Tokens(forms, start_list, end_list, misc, multiwords, end_scores)
+                token -= 1
+            sentence_ends.append(token + 1)
+        return _Tokens(forms, start_list, end_list, misc, chosen[middle + 1 :], sentence_ends, end_scores, is_tidy)
 
     def _sentence(self, tokens: _Tokens, first: int, last: int, text: str, offset: int, number: int) -> Sentence:
-        sentence = Sentence.from_forms(tokens.forms[first:last])
-        sentence.starts[:], sentence.ends[:] = tokens.starts[first:last], tokens.ends[first:last]
-        sentence.misc = tokens.misc[first:last]
-        typed = text[tokens.starts[first] - offset : tokens.ends[last - 1] - offset]
-        sentence.comments = [f"# sent_id = {number}", f"# text = {collapse_spaces(typed)}"]
-        for token in tokens.multiwords[bisect_left(tokens.multiwords, first) : bisect_left(tokens.multiwords, last)]:
-            words = self._expansions.words_of(tokens.forms[token])
-            if 1 < len(words) <= MAX_WORDS + 1 - len(sentence):
-                replace_token(sentence, len(sentence) - (last - token), words)
+        forms, misc = tokens.forms[first:last], tokens.misc[first:last]
+        starts, ends = tokens.starts[first:last], tokens.ends[first:last]
+        typed = text[starts[0] - offset : ends[-1] - offset]
+        multiwords = []
+        if chosen := tokens.multiwords:
+            for token in chosen[bisect_left(chosen, first) : bisect_left(chosen, last)]:
+                words = self._words_of(form := tokens.forms[token])
+                if 1 < len(words) <= MAX_WORDS + 1 - len(forms):
+                    at = len(forms) - (last - token)
+                    multiwords.append(Token(at + 1, at + len(words), form, misc[at]))
+                    place = slice(at, at + 1)
+                    forms[place], misc[place] = words, [BLANK] * len(words)
+                    starts[place], ends[place] = word_spans(form, words, starts[at], ends[at])
+        sentence = Sentence.from_forms(forms)
+        sentence.starts, sentence.ends = starts, ends  # type: ignore[assignment]
+        sentence.misc, sentence.multiwords = misc, multiwords
+        sentence.comments = [f"# sent_id = {number}", f"# text = {typed if tokens.is_tidy else collapse_spaces(typed)}"]
         return sentence
 
 
-def _sentence_ends(scores: Weights, first: int, is_complete: bool) -> Iterator[int]:
+def _blocks(count: int) -> Iterator[tuple[slice, slice]]:
+    """Overlapping blocks, each with the part of it that has all its context."""
+    size = _BLOCK - 2 * evidence.TOKEN_REACH
+    for start in range(0, count, size):
+        margin = min(start, evidence.TOKEN_REACH)
+        yield slice(start - margin, start + size + evidence.TOKEN_REACH), slice(margin, margin + size)
+
+
+def _sentence_ends(tokens: _Tokens, first: int, is_complete: bool) -> Iterator[int]:
     """The index after each sentence. In an incomplete passage, the last tokens' scores are not final."""
-    known = len(scores) if is_complete else len(scores) - evidence.TOKEN_REACH
-    for end in [*((scores[: max(0, known - 1)] > 0).nonzero()[0] + 1).tolist(), known]:
+    known = len(tokens.forms) if is_complete else len(tokens.forms) - evidence.TOKEN_REACH
+    for end in [*tokens.sentence_ends[: bisect_left(tokens.sentence_ends, known)], known]:
         while end - first > MAX_WORDS:
             shortest, longest = _FORCED_LENGTHS
-            first += shortest + 1 + int(scores[first + shortest : first + longest].argmax())
+            first += shortest + 1 + int(tokens.end_scores[first + shortest : first + longest].argmax())
             yield first
         if end > first and (is_complete or end < known):
             yield end
