@@ -75,7 +75,7 @@ class Models:
 
             (train, dev), recipe = self._treebanks, load_recipe("paper")
             trained = train_paper(train.sentences, dev.sentences, recipe, self._checkpoint("main"))
-            finish(trained, [train], [dev], recipe).save(self._path("arcspan"))
+            finish(trained.exported(train.sentences, recipe.seed), [train], [dev], recipe).save(self._path("arcspan"))
             return {"gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}
 
         steps = [self.first_order(), self.siblings(0.001), self._cached("rest", train)]

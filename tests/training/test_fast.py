@@ -9,7 +9,7 @@ import arcspan
 from arcspan.stages.dependencies import DependencySpec
 from arcspan.training import inventory
 from arcspan.training.checkpoint import Checkpoint
-from arcspan.training.fast import train_fast
+from arcspan.training.fast import Material, search_of, train_fast
 from arcspan.training.raw_text import as_typed, paragraphs_of
 from arcspan.training.recipe import load_recipe
 
@@ -73,7 +73,8 @@ def test_crossing_arcs_empty_nodes_spaces_and_gaps_do_not_stop_training(tmp_path
     odd = conllu("1 12~500 0 root", "1.1 go", "2 more").replace("~", " ") + conllu("1 a 0 root", "2 b 0 root")
     sentences = from_conllu(crossing + odd).sentences
     with caplog.at_level(logging.INFO, "arcspan"):
-        train_fast(sentences, sentences, load_recipe("fast", SMALL), Checkpoint(tmp_path / "model", ""))
+        recipe = load_recipe("fast", SMALL)
+        train_fast(Material.of(sentences, search_of(recipe)), sentences, recipe, Checkpoint(tmp_path / "model", ""))
     assert "1 trees with crossing arcs were lifted" in caplog.text
     assert "2 sentences with unknown heads or several roots" in caplog.text
     assert "epoch 6/6" in caplog.text and "nan" not in caplog.text

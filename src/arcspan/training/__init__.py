@@ -1,47 +1,140 @@
 """`arcspan.train`. PyTorch is imported only after the call and the data have been checked."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arcspan.errors import ArcspanError, OptionError, OutputError
+from arcspan.errors import ModelError, OptionError, OutputError, missing_extra
 from arcspan.files import STANDARD_STREAM, FilePath, format_suffix, refuse_overwriting, source_name
-from arcspan.training.recipe import load_recipe
-from arcspan.training.treebanks import Treebanks, as_list, read_checked
+from arcspan.training.grammar_recipes import LexicalisedRecipe, PcfgRecipe
+from arcspan.training.recipe import AccurateRecipe, FastRecipe, PaperRecipe, Recipe, load_recipe, shape_of
+from arcspan.training.treebanks import (
+    Treebank,
+    Treebanks,
+    all_sentences,
+    as_list,
+    has_heads,
+    held_out,
+    read_checked,
+    with_only,
+)
 
 if TYPE_CHECKING:
+    from arcspan.model_file import ModelFile
     from arcspan.parser import Parser
+
+BUNDLED_NAME = "bundled"
+DEVICES = ("cpu", "cuda")
 
 
 def train(
     train: Treebanks,
-    dev: Treebanks,
-    output: FilePath,
+    dev: Treebanks | None = None,
+    output: FilePath | None = None,
     *,
-    recipe: FilePath = "fast",
+    recipe: FilePath | None = None,
     settings: Mapping[str, object] | None = None,
+    init: FilePath | None = None,
+    teacher: FilePath | None = None,
+    raw: FilePath | Sequence[FilePath] = (),
+    device: str | None = None,
     encoding: str = "utf-8",
 ) -> "Parser":
-    """Train on one or more CoNLL-U files or documents, keep the epoch that is best on `dev`, and save it.
+    """Train on one or more treebanks, in CoNLL-U or brackets, keep the epoch that is best on `dev`, and save it.
 
-    `settings` override the recipe's. After a kill, the same call goes on from the last finished epoch.
+    Without `dev`, a tenth is held out. The recipe is `fast`, or that of `init`, a model to go on from; `settings`
+    override its own. A `teacher` model labels the `raw` text files for the new one. Either model may be "bundled".
+    After a kill, the same call goes on from the last finished epoch.
     """
-    chosen = load_recipe(recipe, settings)
-    train_sources, dev_sources = as_list(train), as_list(dev)
-    _check_output(
-        output,
-        [path for path in (*train_sources, *dev_sources, recipe) if isinstance(path, str | os.PathLike)],
-    )
-    if not all(map(find_spec, ("torch", "onnx", "onnxscript"))):
-        raise ArcspanError('training needs the train extra: run pip install ".[train]" in arcspan\'s folder')
+    from arcspan.parser import Parser
+
+    raw = [raw] if isinstance(raw, str | os.PathLike) else list(raw)
+    if output is None:
+        raise OptionError("name the model file to write, as in output='my.arcspan'")
+    if (teacher is None) != (not raw):
+        raise OptionError("distillation needs both a teacher and raw text")
+    if device not in (None, *DEVICES):
+        raise OptionError(f"the device must be {' or '.join(DEVICES)}, not {device!r}")
+    train_sources, dev_sources = as_list(train), [] if dev is None or dev == () or dev == [] else as_list(dev)
+    inputs = (*train_sources, *dev_sources, *raw, recipe, init, teacher)
+    _check_output(output, [path for path in inputs if isinstance(path, str | os.PathLike)])
+    start, tutor = _neural_model(init), _neural_model(teacher)
+    chosen = _recipe(recipe, settings, start, tutor)
+    if isinstance(chosen, FastRecipe | PaperRecipe) and not all(map(find_spec, ("torch", "onnx", "onnxscript"))):
+        raise missing_extra("train", "this recipe")
+    if isinstance(chosen, AccurateRecipe) and not find_spec("transformers"):
+        raise missing_extra("train", "this recipe")
     treebanks = [read_checked(source, encoding) for source in train_sources]
     dev_treebanks = [read_checked(source, encoding) for source in dev_sources]
+    treebanks, dev_treebanks = _usable(*((treebanks, dev_treebanks) if dev_sources else held_out(treebanks)), chosen)
 
-    from arcspan.training.run import run
+    if isinstance(chosen, PcfgRecipe | LexicalisedRecipe):
+        model = _train_grammar(treebanks, dev_treebanks, chosen)
+        model.save(output)
+        return Parser(model)
+    from arcspan.training.loop import using_device
+    from arcspan.training.run import Sources, run
 
-    return run(treebanks, dev_treebanks, chosen, output)
+    with using_device(device):
+        return Parser(run(Sources(treebanks, dev_treebanks, start, tutor, raw, encoding), chosen, output))
+
+
+def _neural_model(path: FilePath | None) -> "ModelFile | None":
+    from arcspan.model_file import BUNDLED, ModelFile
+
+    if path is None:
+        return None
+    model = ModelFile.read(BUNDLED if path == BUNDLED_NAME else path)
+    if "annotator" not in model.stages:
+        raise ModelError("a grammar cannot be gone on from, or teach; give a neural model", model.source)
+    return model
+
+
+def _recipe(
+    recipe: FilePath | None,
+    settings: Mapping[str, object] | None,
+    init: "ModelFile | None",
+    teacher: "ModelFile | None",
+) -> Recipe:
+    if init and "weights" not in init.arrays:
+        cause = "only a fast or accurate model in format 2 or later can be gone on from; this one can be a teacher"
+        raise ModelError(cause, init.source)
+    base, shape = (init.about["recipe"]["base"], shape_of(init.about)) if init else ("fast", {})
+    variants = [name for name, model in (("distilled", teacher), ("continued", init)) if model]
+    chosen = load_recipe(recipe or base, settings, variants, shape)
+    if variants and not isinstance(chosen, FastRecipe):
+        raise OptionError("only the fast and accurate recipes can go on from a model, or learn from a teacher")
+    if init and chosen.__struct_config__.tag != base:
+        raise OptionError(f"the model to go on from has the {base} recipe, so this run must too")
+    if changed := [key for key, value in shape.items() if getattr(chosen, key) != value]:
+        raise OptionError(f"the model to go on from has {changed[0]} = {shape[changed[0]]}, which cannot change")
+    return chosen
+
+
+def _usable(train: list[Treebank], dev: list[Treebank], recipe: Recipe) -> tuple[list[Treebank], list[Treebank]]:
+    """Without the kinds of tree that the recipe cannot learn, and in dev those that training lacks."""
+    heads, trees = isinstance(recipe, FastRecipe | PaperRecipe), not isinstance(recipe, PaperRecipe)
+    train = [with_only(treebank, heads, trees, "this recipe learns from") for treebank in train]
+    sentences = all_sentences(train)
+    heads, trees = any(map(has_heads, sentences)), any(sentence.tree for sentence in sentences)
+    return train, [with_only(treebank, heads, trees, "the training data has") for treebank in dev]
+
+
+def _train_grammar(
+    treebanks: list[Treebank], dev: list[Treebank], recipe: PcfgRecipe | LexicalisedRecipe
+) -> "ModelFile":
+    import msgspec
+
+    from arcspan.model_file import ModelFile
+    from arcspan.training.finishing import finish
+    from arcspan.training.grammars import train_grammar
+
+    spec, arrays = train_grammar(all_sentences(treebanks), all_sentences(dev), recipe)
+    return finish(
+        ModelFile({}, {"grammar": msgspec.Raw(msgspec.json.encode(spec))}, arrays, {}), treebanks, dev, recipe
+    )
 
 
 def _check_output(output: FilePath, inputs: list[FilePath]) -> None:

@@ -34,7 +34,7 @@ def fit_hidden(blank: Classifier, cases: Iterable[Cases], epochs: int, random: n
     weights = random.standard_normal((len(is_common), _UNITS), np.float32) * np.float32(0.02) * is_common[:, None]
     for shown, order, left in _passes(slots, epochs, _HIDDEN_DROPOUT, random):
         learn_hidden(shown, answers, order, _HIDDEN_RATE * left, weights)
-    return blank._replace(weights=_rounded(weights * (1 - _HIDDEN_DROPOUT), _HIDDEN_STEP))
+    return blank._replace(weights=_rounded(weights * np.float32(1 - _HIDDEN_DROPOUT), _HIDDEN_STEP))
 
 
 def _gathered(blank: Classifier, cases: Iterable[Cases]) -> tuple[Indices, Flags]:

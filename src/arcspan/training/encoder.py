@@ -10,6 +10,29 @@ _DISTANCE_STEPS = (1, 2, 3, 4, 5, 7, 10, 15, 24)  # Where each bucket of distanc
 DISTANCE_BUCKETS = 2 * len(_DISTANCE_STEPS) + 1
 
 
+class Norm(nn.LayerNorm):
+    """Its input must be a sum of table rows and of outputs of `ToStream`, which the export then centres."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, bias=False)
+
+
+class ToStream(nn.Linear):
+    """A layer whose output is only ever read through a `Norm`."""
+
+
+class SummedRows(nn.Module):
+    """A word's vector is the sum of its features' rows."""
+
+    def __init__(self, rows: int, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(rows, width) * 0.03)
+
+    def forward(self, features: Tensor) -> Tensor:
+        rows = self.weight.index_select(0, features.flatten())  # Its gradient is quicker than an embedding's.
+        return rows.view(*features.shape, -1).sum(2)
+
+
 class Distances(nn.Module):
     """Signed distances, in buckets that widen."""
 
@@ -37,8 +60,8 @@ class PooledDropout(nn.Module):
         self.rate = rate
 
     def forward(self, x: Tensor) -> Tensor:
-        if not self.training:
-            return x
+        if not self.training or not self.rate or x.is_cuda:
+            return functional.dropout(x, self.rate, self.training)
         masks = functional.dropout(x.new_ones(_MASK_COUNT, x.shape[2]), self.rate)
         return x * masks.index_select(
             0, torch.randint(_MASK_COUNT, (x.shape[0] * x.shape[1],), device=x.device)
@@ -51,10 +74,10 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.norm = nn.LayerNorm(width)
+        self.norm = Norm(width)
         self.queries, self.keys, self.values = (nn.Linear(width, heads * _HEAD_WIDTH) for _ in range(3))
         self.distances = nn.Linear(width, heads * DISTANCE_BUCKETS)
-        self.output = nn.Linear(heads * _HEAD_WIDTH, width)
+        self.output = ToStream(heads * _HEAD_WIDTH, width)
         with torch.no_grad():  # The heads start with nearer and wider views.
             nearness = -(torch.arange(DISTANCE_BUCKETS) - DISTANCE_BUCKETS // 2).abs()
             self.distances.bias.copy_((torch.linspace(0.8, 0.1, heads)[:, None] * nearness).flatten())
@@ -71,21 +94,31 @@ class Attention(nn.Module):
         return attended
 
 
+class FeedForward(nn.Module):
+    """Mixes each word with the one before and the one after, channel by channel, and applies a wide ReLU layer."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mix = nn.Parameter(torch.randn(3, width) * 0.5 + torch.tensor([[0.0], [0.5], [0.0]]))
+        self.expand, self.contract = nn.Linear(width, 2 * width), ToStream(2 * width, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        before, here, after = self.mix.to(x.dtype)
+        padded = functional.pad(x, (0, 0, 1, 1))
+        changes: Tensor = self.contract(self.expand(padded[:, :-2] * before + x * here + padded[:, 2:] * after).relu())
+        return changes
+
+
 class Block(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.attention = Attention(width, heads) if heads else None
-        self.norm = nn.LayerNorm(width)
-        self.mix = nn.Parameter(torch.randn(3, width) * 0.5 + torch.tensor([[0.0], [0.5], [0.0]]))
-        self.expand, self.contract = nn.Linear(width, 2 * width), nn.Linear(2 * width, width)
+        self.norm = Norm(width)
+        self.feed_forward = FeedForward(width)
         self.dropout = PooledDropout(dropout)
 
     def forward(self, x: Tensor, buckets: Tensor) -> Tensor:
         if self.attention:
             x = x + self.dropout(self.attention(x, buckets))
-        normed = self.norm(x)
-        before, here, after = self.mix.to(normed.dtype)
-        padded = functional.pad(normed, (0, 0, 1, 1))
-        mixed = padded[:, :-2] * before + normed * here + padded[:, 2:] * after
-        changed: Tensor = x + self.dropout(self.contract(self.expand(mixed).relu()))
+        changed: Tensor = x + self.dropout(self.feed_forward(self.norm(x)))
         return changed

@@ -1,87 +1,108 @@
-"""A treebank as arrays, dealt out in noisy batches."""
+"""A corpus, dealt out in noisy batches."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from arcspan.chart.forest import Indices
-from arcspan.neural.features import FEATURE_COUNT, Vocabulary
-from arcspan.stages.annotator import AnnotatorSpec
-from arcspan.stages.batch import Batch, group_by_size
-from arcspan.stages.lemmatizer import Edit
-from arcspan.syntax.heads import projectivise
-from arcspan.syntax.sentence import BLANK, Sentence
+from arcspan.chart.forest import Indices, Scores
+from arcspan.neural.features import FEATURE_COUNT, PADDING_ROW, ROOT_ROW, Vocabulary
+from arcspan.neural.graph import Array
+from arcspan.stages.batch import group_by_size, padded_size
+from arcspan.stages.pieces import PieceReader, Windows
+from arcspan.training.corpus import UNKNOWN, Corpus
 from arcspan.training.recipe import FastRecipe
 
-UNKNOWN = -1
 _FEWEST_BATCHES = 50  # An epoch of a small treebank is cut this fine, so that it still takes enough steps.
 _SHAPE = 1  # The feature that shows case, and that word dropout leaves.
+_CASINGS = (str, str.lower, str.upper)
 
 
 class Example(NamedTuple):
-    """A batch with its targets, one for each word; `UNKNOWN` where the treebank has none."""
+    """Sentences of one padded size, with their rows of a `Corpus`."""
 
-    batch: Batch
-    features: Indices
-    tags: Indices
+    lengths: Indices
+    positions: Indices  # [word], in the flattened `[sentence, size]` grid
+    features: Indices  # [sentence, size, feature]
+    windows: Windows | None
+    choices: Indices
+    gaps: Array
     edits: Indices
-    labels: Indices
-    heads: Indices
-    projective_heads: Indices  # Unknown for all of a sentence unless it is one whole tree.
+    projective_heads: Indices
+    has_tree: Array  # [sentence]
+    span_rows: Indices  # [span]: its sentence
+    spans: Indices
 
 
 class Examples:
+    """`draws[sentence]` is how often an epoch shows it, on average."""
+
     def __init__(
-        self, sentences: Sequence[Sentence], spec: AnnotatorSpec, vocabulary: Vocabulary, recipe: FastRecipe
+        self, corpus: Corpus, draws: Scores, vocabulary: Vocabulary, pieces: PieceReader | None, recipe: FastRecipe
     ) -> None:
-        self._sentences = sentences
-        self._recipe = recipe
-        self._lengths = np.array([len(sentence) for sentence in sentences])
-        self._starts = np.cumsum(self._lengths) - self._lengths
-        self.batch_words = int(min(recipe.batch_words, max(100, self._lengths.sum() // _FEWEST_BATCHES)))
-        self.batch_count = sum(1 for _ in group_by_size(self._lengths.tolist(), self.batch_words))
+        self._corpus, self._draws, self._pieces, self._recipe = corpus, draws, pieces, recipe
+        self._starts = np.cumsum(corpus.lengths) - corpus.lengths
+        self._span_counts = corpus.span_counts.clip(0)
+        self._span_starts = np.cumsum(self._span_counts) - self._span_counts
+        self.epoch_words = int(draws @ corpus.lengths)
+        self.batch_words = min(recipe.batch_words, max(100, self.epoch_words // _FEWEST_BATCHES))
+        self.batch_count = len(self._groups(np.random.default_rng(0)))
+        self._forms = [list(map(case, corpus.forms)) for case in _CASINGS]
+        self._rows = vocabulary.rows(corpus.forms)
+        self._shapes = np.stack([vocabulary.rows(forms)[:, _SHAPE] for forms in self._forms])
+        uses = np.repeat(np.bincount(corpus.words), FEATURE_COUNT)
+        self._rarity = (1 / (1 + np.bincount(self._rows.ravel(), uses))).astype(np.float32)[self._rows]
 
-        forms = [form for sentence in sentences for form in sentence.forms]
-        self._rows = vocabulary.rows(forms)
-        self._recased_shapes = [vocabulary.rows(list(map(case, forms)))[:, _SHAPE] for case in (str.lower, str.upper)]
-        self._rarity = 1 / (1 + np.bincount(self._rows.ravel()))
+    def _groups(self, random: np.random.Generator) -> list[Indices]:
+        times = (self._draws + random.random(len(self._draws))).astype(int)
+        shuffled = random.permutation(np.repeat(np.arange(len(times)), times if times.any() else 1))
+        return [shuffled[group] for group in group_by_size(self._corpus.lengths[shuffled].tolist(), self.batch_words)]
 
-        tags = {tag: number for number, tag in enumerate(spec.tags)}
-        edits = {edit: number for number, edit in enumerate(spec.lemmatizer.edits if spec.lemmatizer else [])}
-        labels = {label: number for number, label in enumerate(spec.labeller.labels)}
-        edit_between = cache(Edit.between)
-        targets = []
-        self.lifted = self.not_trees = 0
-        for sentence in sentences:
-            heads = [UNKNOWN if head is None else head for head in sentence.heads]
-            is_tree = UNKNOWN not in heads and heads.count(0) == 1
-            projective = projectivise(heads) if is_tree else [UNKNOWN] * len(heads)
-            self.lifted += is_tree and projective != heads
-            self.not_trees += not is_tree
-            for word, head, lifted in zip(sentence, heads, projective):
-                tag = tags.get((word.upos, word.xpos, word.feats), UNKNOWN)
-                edit = UNKNOWN if word.lemma == BLANK else edits.get(edit_between(word.form, word.lemma), UNKNOWN)
-                targets.append((tag, edit, labels.get(word.deprel, UNKNOWN) if head > 0 else UNKNOWN, head, lifted))
-        self._targets = np.array(targets, np.int32).T
+    def epoch(self, random: np.random.Generator) -> Iterator[tuple[float, Example]]:
+        """Each batch, after the share of the epoch that is done."""
+        groups = self._groups(random)
+        for number, group in enumerate(random.permutation(len(groups))):
+            yield (number + 0.5) / len(groups), self._example(groups[group], random)
 
-    def epoch(self, random: np.random.Generator) -> Iterator[Example]:
-        shuffled = random.permutation(len(self._sentences))
-        groups = list(group_by_size(self._lengths[shuffled].tolist(), self.batch_words))
-        for group in random.permutation(len(groups)):
-            chosen = shuffled[groups[group]]
-            batch = Batch([self._sentences[index] for index in chosen])
-            words = np.repeat(self._starts[chosen] - 1, batch.lengths) + batch.positions % batch.size
-            yield Example(batch, batch.feature_grid(self._noisy_rows(words, batch, random)), *self._targets[:, words])
+    def _example(self, chosen: Indices, random: np.random.Generator) -> Example:
+        corpus = self._corpus
+        lengths, span_counts = corpus.lengths[chosen], self._span_counts[chosen]
+        size = padded_size(int(lengths[0]))
+        words, positions = _runs(self._starts[chosen], lengths), _runs(size * np.arange(len(chosen)) + 1, lengths)
+        forms = corpus.words[words]
+        draw = random.random(len(chosen))
+        casings = (draw < self._recipe.recased).astype(int) + (draw < self._recipe.recased / 2)
+        features = np.full((len(chosen), size, FEATURE_COUNT), PADDING_ROW, np.int32)
+        features[:, 0] = ROOT_ROW
+        features.reshape(-1, FEATURE_COUNT)[positions] = self._noisy_rows(forms, np.repeat(casings, lengths), random)
+        windows = None
+        if self._pieces:
+            sentences = zip(casings, np.split(forms, lengths.cumsum()[:-1]))
+            windows = self._pieces.windows(
+                [[self._forms[case][n] for n in row.tolist()] for case, row in sentences], size
+            )
+        return Example(
+            lengths,
+            positions,
+            features,
+            windows,
+            *(column.take(words, 0) for column in (corpus.choices, corpus.gaps, corpus.edits, corpus.projective_heads)),
+            has_tree=corpus.span_counts[chosen] != UNKNOWN,
+            span_rows=np.repeat(np.arange(len(chosen)), span_counts),
+            spans=corpus.spans.take(_runs(self._span_starts[chosen], span_counts), 0),
+        )
 
-    def _noisy_rows(self, words: Indices, batch: Batch, random: np.random.Generator) -> Indices:
-        rows = self._rows[words]
-        draw = np.repeat(random.random(len(batch.lengths)), batch.lengths)
-        for shapes, share in zip(self._recased_shapes, (1, 0.5)):
-            rows[:, _SHAPE] = np.where(draw < share * self._recipe.recased, shapes[words], rows[:, _SHAPE])
+    def _noisy_rows(self, forms: Indices, casings: Indices, random: np.random.Generator) -> Indices:
+        rows, rate = self._rows.take(forms, 0), self._recipe.word_dropout
+        rows[:, _SHAPE] = self._shapes[casings, forms]
         # One draw a word hides its rarer features together, as a new word lacks them; another hides them all.
-        hidden = random.random((len(rows), 1)) < self._rarity[rows]
-        hidden |= random.random(rows.shape) < self._recipe.word_dropout
-        hidden |= (random.random((len(rows), 1)) < self._recipe.word_dropout / 2) & (np.arange(FEATURE_COUNT) != _SHAPE)
+        hidden = random.random((len(rows), 1), np.float32) < self._rarity.take(forms, 0)
+        hidden |= random.random(rows.shape, np.float32) < rate
+        hidden |= (random.random((len(rows), 1)) < rate / 2) & (np.arange(FEATURE_COUNT) != _SHAPE)
         return np.where(hidden, np.arange(FEATURE_COUNT, dtype=np.int32), rows)
+
+
+def _runs(starts: Array, lengths: Indices) -> Indices:
+    """The ranges of these starts and lengths, end to end."""
+    runs: Indices = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+    return runs

@@ -1,26 +1,28 @@
-"""From a trained network to ONNX graphs whose matrix products run in 8-bit integers.
-
-Activations get fixed scales, measured on sample text, so a sentence's result cannot depend on its batch.
-"""
+"""From a trained network to ONNX graphs that run in 8-bit integers, and back to its weights."""
 
 import copy
+import io
 import logging
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from arcspan.neural.graph import Array, Graph
+from arcspan.training import quantised
+from arcspan.training.encoder import FeedForward, Norm, SummedRows, ToStream
+from arcspan.training.quantised import Range, Rounded
 
 Signature = list[tuple[Tensor, tuple[int, ...]]]  # An example of each input of a graph, with the axes that vary.
 
-_WEIGHT_LEVELS = 63  # 7 bits: CPUs without VNNI saturate on more.
-_OPSET = 20
+_OPSET = 23
+_LARGE_TABLE = 1 << 20
 
 
 def as_graphs(modules: Mapping[str, nn.Module]) -> dict[str, Graph]:
@@ -35,59 +37,103 @@ def as_graphs(modules: Mapping[str, nn.Module]) -> dict[str, Graph]:
     return {name: partial(call, module) for name, module in modules.items()}
 
 
-class Int8Linear(nn.Module):
-    """Stands for a `Linear` in the exported graph; it computes nothing in PyTorch."""
-
-    def __init__(self, linear: nn.Linear, low: float, high: float) -> None:
-        super().__init__()
-        weight = linear.weight.detach()
-        weight_scale = weight.abs().amax(1).clamp(min=1e-8) / _WEIGHT_LEVELS
-        scale = max(high - low, 1e-6) / 255
-        self.scale = nn.Buffer(torch.tensor(scale))
-        self.zero = nn.Buffer(torch.tensor(round(-low / scale), dtype=torch.uint8))
-        self.weight = nn.Buffer((weight / weight_scale[:, None]).round().to(torch.int8).T.contiguous())
-        self.weight_scale = nn.Buffer(weight_scale)
-        self.bias = nn.Buffer(linear.bias.detach())
-
-    def forward(self, x: Tensor) -> Tensor:
-        operator = torch.onnx.ops.symbolic
-        quantised = operator("QuantizeLinear", (x, self.scale, self.zero), dtype=torch.uint8, shape=x.shape)
-        return operator(
-            "com.microsoft::MatMulIntegerToFloat",
-            (quantised, self.weight, self.scale, self.weight_scale, self.zero, None, self.bias),
-            dtype=torch.float32,
-            shape=(*x.shape[:-1], len(self.bias)),
-            version=1,
-        )
-
-
 def export(
     trained: Mapping[str, nn.Module],
     signatures: Mapping[str, Signature],
     exercise: Callable[[Mapping[str, Graph]], None],
-) -> dict[str, bytes]:
-    """`exercise` parses some sentences with the graphs that it is given."""
-    network = copy.deepcopy(nn.ModuleDict(trained)).cpu().eval()
-    ranges: dict[nn.Module, tuple[float, float]] = {}
+) -> tuple[dict[str, bytes], Array]:
+    """The graphs, and the little else that `stored_weights` needs. `exercise` parses with the graphs it is given."""
+    network = copy.deepcopy(nn.ModuleDict(trained)).eval()
+    seen = _ranges(network, exercise)
+    network.cpu()
+    _centre(network)
+    weights = dict(network.named_parameters())
+    alive = list(weights.values())  # So that no other tensor takes one of their ids.
+    for graph, module in network.items():
+        _quantise(module, seen, graph == "transformer")
+    names = dict(zip(map(id, alive), weights))
+    kept: dict[str, Any] = {}
+    for place, matrix in network.named_modules():
+        if isinstance(matrix, Rounded) and matrix.source_id in names:
+            name = names[matrix.source_id]
+            del weights[name]
+            factors = {"rows": matrix.rows, "columns": matrix.columns, "place": place, "turned": matrix.is_transposed}
+            kept |= {f"{name}:{key}": value for key, value in factors.items()}
+    kept |= {name: weight.detach().half() for name, weight in weights.items()}
+    np.savez(packed := io.BytesIO(), allow_pickle=False, **kept)
+    graphs = {name: _to_onnx(network[name], signature) for name, signature in signatures.items()}
+    return graphs, np.frombuffer(packed.getvalue(), np.uint8)
+
+
+def stored_weights(graphs: Mapping[str, bytes], packed: Array) -> dict[str, Tensor]:
+    """The parameters of an exported network, by name, as far as rounding left them."""
+    kept = dict(np.load(io.BytesIO(packed.tobytes()), allow_pickle=False))
+    tables = {
+        f"{name}.{table.name}": table
+        for name, graph in graphs.items()
+        for table in onnx.load_from_string(graph).graph.initializer
+        if table.data_location == onnx.TensorProto.DEFAULT
+    }
+    weights = {name: values for name, values in kept.items() if ":" not in name}
+    for name in (key.removesuffix(":place") for key in kept if key.endswith(":place")):
+        if (table := tables.get(f"{kept[f'{name}:place']}.integers")) is not None:  # An unused layer is in no graph.
+            integers = onnx.numpy_helper.to_array(table)
+            matrix = integers.T if kept[f"{name}:turned"] else integers.reshape(len(integers), -1)
+            weights[name] = matrix * kept[f"{name}:rows"][:, None] * kept[f"{name}:columns"]
+    return {name: torch.tensor(values, dtype=torch.float32) for name, values in weights.items()}
+
+
+def _ranges(network: nn.ModuleDict, exercise: Callable[[Mapping[str, Graph]], None]) -> dict[nn.Module, Range]:
+    seen: dict[nn.Module, Range] = {}
 
     def observe(layer: nn.Module, inputs: tuple[Any, ...]) -> None:
-        low, high = ranges.get(layer, (0.0, 0.0))
-        ranges[layer] = min(low, float(inputs[0].min())), max(high, float(inputs[0].max()))
+        low, high = (bound.cpu() for bound in inputs[0].flatten(0, -2).aminmax(dim=0))
+        known = seen.get(layer, Range(low, high))
+        seen[layer] = Range(known.low.minimum(low), known.high.maximum(high))
 
-    layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear | FeedForward)]
     hooks = [layer.register_forward_pre_hook(observe) for layer in layers]
     exercise(as_graphs(dict(network.items())))
     for hook in hooks:
         hook.remove()
     # A sample of a tiny treebank may not reach every layer.
-    widest = min(low for low, _ in ranges.values()), max(high for _, high in ranges.values())
-    for parent in list(network.modules()):
-        for name, child in parent.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(parent, name, Int8Linear(child, *ranges.get(child, widest)))
-            elif isinstance(child, nn.Embedding) and parametrize.is_parametrized(child):
-                setattr(parent, name, nn.Embedding.from_pretrained(child.weight.detach()))
-    return {name: _to_onnx(network[name], signature) for name, signature in signatures.items()}
+    lows, highs = (torch.cat(bounds) for bounds in zip(*seen.values()))
+    widest = Range(lows.min(), highs.max())
+    return {layer: seen.get(layer, widest) for layer in layers}
+
+
+@torch.no_grad()
+def _centre(network: nn.Module) -> None:
+    """Norms take away the mean. With none in all that is added to their input, the quicker RMS norm is the same."""
+    for module in network.modules():
+        if isinstance(module, ToStream):
+            module.weight -= module.weight.mean(0)
+            module.bias -= module.bias.mean()
+        elif isinstance(module, SummedRows):
+            module.weight -= module.weight.mean(1, keepdim=True)
+        elif isinstance(module, nn.Embedding) and parametrize.is_parametrized(module):
+            (rows,) = module.parameters()
+            rows -= rows.mean(1, keepdim=True)
+
+
+def _quantise(parent: nn.Module, seen: dict[nn.Module, Range], has_outliers: bool) -> None:
+    for name, child in parent.named_children():
+        if isinstance(child, FeedForward):
+            setattr(parent, name, quantised.Int8FeedForward(child, seen))
+        elif isinstance(child, nn.Linear):
+            kind = quantised.RowScaledLinear if has_outliers or name == "from_pieces" else quantised.Int8Linear
+            setattr(parent, name, kind(child, seen[child]))
+        elif isinstance(child, Norm):
+            setattr(parent, name, norm := nn.RMSNorm(child.weight.shape[0], child.eps))
+            norm.weight = child.weight
+        elif isinstance(child, SummedRows):
+            setattr(parent, name, quantised.Int8SummedRows(child))
+        elif isinstance(child, nn.Embedding) and parametrize.is_parametrized(child):
+            setattr(parent, name, nn.Embedding.from_pretrained(child.weight.detach()))
+        elif type(child) is nn.Embedding and child.weight.numel() > _LARGE_TABLE:
+            setattr(parent, name, quantised.Int8Embedding(child))
+        else:
+            _quantise(child, seen, has_outliers)
 
 
 def _to_onnx(module: nn.Module, inputs: Signature) -> bytes:

@@ -1,105 +1,142 @@
-"""The `fast` recipe: one network, trained by AdamW at a rate that warms up and then falls to 0."""
+"""The `fast` and `accurate` recipes: one network, trained by AdamW at a rate that warms up and then falls to 0."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from arcspan.chart.forest import Scores
 from arcspan.chart.parts import PART_KINDS
-from arcspan.evaluation import evaluate
 from arcspan.neural.features import Vocabulary
-from arcspan.neural.graph import Graph
-from arcspan.stages.batch import Batch, group_by_size
+from arcspan.stages.annotator import AnnotatorSpec
 from arcspan.stages.dependencies import DependencySpec
+from arcspan.stages.pieces import PieceReader
 from arcspan.syntax.sentence import Sentence
-from arcspan.training import inventory
+from arcspan.training import corpus, inventory
 from arcspan.training.checkpoint import Checkpoint
+from arcspan.training.corpus import HEAD, UNKNOWN, Corpus, Numbering
+from arcspan.training.earlier import Earlier
 from arcspan.training.examples import Examples
-from arcspan.training.export import as_graphs
-from arcspan.training.finishing import Trained
 from arcspan.training.loop import fit, mixed_precision, training_device
-from arcspan.training.losses import batch_loss
+from arcspan.training.losses import Loss
 from arcspan.training.network import Network
-from arcspan.training.recipe import FastRecipe
+from arcspan.training.recipe import AccurateRecipe, FastRecipe
+from arcspan.training.trained import Trained
+from arcspan.training.transformer import pretrained
 
 _WARM_UP = 0.03
 _LARGEST_GRADIENT = 2.0
-_FIRST_ORDER_SHARE = 0.2  # Of training, before the arcs are good enough to prune with.
-_ORDER_SHARES = {
-    "o3g": 0.7,
-    "o2sib": 0.15,
-    "o2g": 0.15,
-}  # Each order is trained as the model that it decodes.
-_PART_WEIGHTS = (1.0, 0.75, 0.5)  # Parts are trusted too much on training data, so dev chooses their weight.
+_ORDER_SHARES = {"o3g": 0.7, "o2sib": 0.15, "o2g": 0.15}  # Each order is trained as the model that it decodes.
+_LAYER_DECAY = 0.9
+_AUTO_WORDS, _AUTO_EPOCHS = 5_000_000, (30, 150)  # A small treebank is gone through until so many words are seen.
 
 _log = logging.getLogger("arcspan")
 
 
-def train_fast(
-    sentences: Sequence[Sentence], dev: Sequence[Sentence], recipe: FastRecipe, checkpoint: Checkpoint
-) -> Trained:
+class Material(NamedTuple):
+    """What a network learns from."""
+
+    spec: AnnotatorSpec
+    treebanks: Corpus
+    agreeing: list[list[bool]]
+    lessons: Sequence[Corpus] = ()  # A teacher's.
+
+    @classmethod
+    def of(
+        cls, sentences: Sequence[Sentence], search: DependencySpec, earlier: Sequence[AnnotatorSpec] = ()
+    ) -> "Material":
+        spec = inventory.annotator_spec(sentences, search, earlier)
+        numbering = Numbering(spec)
+        return cls(spec, numbering(sentences), numbering.agreeing)
+
+    def draws(self, recipe: FastRecipe) -> Scores:
+        """How often an epoch shows each sentence."""
+        lengths = self.treebanks.lengths
+        has_heads = np.maximum.reduceat(self.treebanks.choices[:, HEAD, 0], lengths.cumsum() - lengths) != UNKNOWN
+        draws = np.where(has_heads, 1.0, recipe.brackets_drawn)
+        if taught := sum(len(lesson.words) for lesson in self.lessons):
+            wanted = taught * recipe.treebank_share / (1 - recipe.treebank_share)
+            draws *= np.clip(wanted / (draws @ lengths), 1, 10)
+        return np.concatenate([draws, np.ones(sum(len(lesson.lengths) for lesson in self.lessons))])
+
+
+def search_of(recipe: FastRecipe) -> DependencySpec:
     summed = {order: list(kinds) for order, kinds in PART_KINDS.items() if kinds}
-    course = FastCourse(
-        "fast", sentences, dev, recipe, DependencySpec(recipe.order, summed, recipe.prune, recipe.most_heads)
-    )
-    _log.info(f"{course.examples.lifted:,} trees with crossing arcs were lifted for the high orders")
-    if course.examples.not_trees:
-        _log.info(
-            f"{course.examples.not_trees:,} sentences with unknown heads or several roots teach the first order only"
-        )
-    trained = course.trained
-    trained.about["best epoch"] = fit(course, recipe.seed, checkpoint)
-    settings = trained.spec.dependencies
-    settings.temperature = _head_temperature(dev, Vocabulary(trained.vocabulary), as_graphs(trained.modules))
+    order = "o3g" if recipe.order == "auto" else recipe.order
+    return DependencySpec(order, summed, recipe.prune, recipe.most_heads, projective=recipe.decoder != "crossing")
 
-    def score_at(weight: float) -> float:
-        settings.part_weight = weight
-        return course.score()["LAS"]
 
-    settings.part_weight = max(_PART_WEIGHTS, key=score_at)
-    return trained
+def train_fast(
+    material: Material, dev: Sequence[Sentence], recipe: FastRecipe, checkpoint: Checkpoint, init: Earlier | None = None
+) -> Trained:
+    if material.spec.dependencies:
+        _report_trees(material.treebanks)
+    course = FastCourse("accurate" if isinstance(recipe, AccurateRecipe) else "fast", material, dev, recipe, init)
+    course.trained.about["best epoch"] = fit(course, recipe.seed, checkpoint)
+    if search := course.trained.spec.dependencies:
+        search.temperature = 1.5
+    course.trained.choose_search(dev, recipe)
+    return course.trained
+
+
+def _report_trees(treebanks: Corpus) -> None:
+    starts, heads = treebanks.lengths.cumsum() - treebanks.lengths, treebanks.choices[:, HEAD, 0]
+    is_tree = treebanks.projective_heads[starts] != UNKNOWN
+    is_changed = np.maximum.reduceat(heads != treebanks.projective_heads, starts)
+    _log.info(f"{(is_changed & is_tree).sum():,} trees with crossing arcs were lifted for the high orders")
+    if not_trees := (is_changed & ~is_tree).sum():
+        _log.info(f"{not_trees:,} sentences with unknown heads or several roots teach the first order only")
 
 
 class FastCourse:
     def __init__(
-        self,
-        name: str,
-        sentences: Sequence[Sentence],
-        dev: Sequence[Sentence],
-        recipe: FastRecipe,
-        dependencies: DependencySpec,
+        self, name: str, material: Material, dev: Sequence[Sentence], recipe: FastRecipe, init: Earlier | None = None
     ) -> None:
-        spec, known = inventory.annotator_spec(sentences, dependencies), inventory.known_features(sentences)
-        vocabulary = Vocabulary(known)
-        self.examples = Examples(sentences, spec, vocabulary, recipe)
-        self.name, self.epochs, self.batch_count = name, recipe.epochs, self.examples.batch_count
         self._dev, self._recipe, self._device = dev, recipe, training_device()
+        spec, whole = material.spec, corpus.joined([material.treebanks, *material.lessons])
+        earlier = init.vocabulary if init else None
+        known = inventory.known_features(whole.forms, np.bincount(whole.words), recipe.most_features, earlier)
+        vocabulary = Vocabulary(known)
         torch.manual_seed(recipe.seed)
-        self.network: nn.Module
-        self.network = self._network = Network(recipe, spec, len(vocabulary)).to(self._device)
-        self.trained = Trained(spec, known, dict(self._network.items()), self._network.signatures(), {})
-        self._weights = list(self.network.parameters())
-        groups: list[dict[str, Any]] = [
-            {"params": [weight for weight in self._weights if weight.ndim > 1]},
-            {"params": [weight for weight in self._weights if weight.ndim == 1], "weight_decay": 0.0},
-        ]
-        self.optimiser: torch.optim.Optimizer
-        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
+        transformer = None
+        if init:
+            transformer, spec.pieces = init.transformer(), init.spec.pieces
+        elif isinstance(recipe, AccurateRecipe):
+            transformer, spec.pieces = pretrained(recipe.encoder, recipe.window)
+        network = Network(recipe, spec, len(vocabulary), transformer)
+        if init:
+            init.copy_into(network)
+        self.network: nn.Module = network.to(self._device)
+        self._loss = Loss(network, recipe, material.agreeing, self._device)
+        self.trained = Trained(spec, known, dict(network.items()), network.signatures(), {})
+        if transformer:
+            self.trained.arrays["encoder"] = np.frombuffer(transformer.description().encode(), np.uint8)
+
+        pieces = spec.pieces and PieceReader(spec.pieces, self._device.type == "cuda")
+        self.examples = Examples(whole, material.draws(recipe), vocabulary, pieces, recipe)
+        self.name, self.batch_count = name, self.examples.batch_count
+        enough = int(np.clip(_AUTO_WORDS // max(1, self.examples.epoch_words), *_AUTO_EPOCHS))
+        self.epochs = enough if recipe.epochs == "auto" else recipe.epochs
+        self._weights = list(network.parameters())
+        self.optimiser: torch.optim.Optimizer = _optimiser(network, recipe)
 
     def losses(self, random: np.random.Generator, history: list[float]) -> Iterator[tuple[Tensor, int]]:
-        for number, example in enumerate(self.examples.epoch(random)):
-            progress = (len(history) + (number + 0.5) / self.batch_count) / self.epochs
+        search = self.trained.spec.dependencies
+        for done, example in self.examples.epoch(random):
+            progress = (len(history) + done) / self.epochs
             for group in self.optimiser.param_groups:
-                group["lr"] = self._recipe.learning_rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+                group["lr"] = group["peak"] * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
             order = "o1"
-            if self.trained.spec.dependencies.summed and progress >= _FIRST_ORDER_SHARE:
+            if search and search.summed and progress >= self._recipe.first_order_share:
                 order = random.choice(list(_ORDER_SHARES), p=list(_ORDER_SHARES.values()))
             with mixed_precision(self._device):
-                loss = batch_loss(self._network, example, order, self._device)
-            yield loss, len(example.tags)
+                loss = self._loss(example, order)
+            yield loss, len(example.positions)
 
     def update(self, loss: Tensor) -> None:
         (loss / self.examples.batch_words).backward()
@@ -108,24 +145,21 @@ class FastCourse:
         self.optimiser.zero_grad()
 
     def score(self) -> dict[str, float]:
-        scores = evaluate(self._dev, self.trained.parse(self._dev, as_graphs(self.trained.modules)))
-        return {name: scores[name] for name in ("UPOS", "Lemmas", "UAS", "LAS")}
+        return self.trained.scores(self._dev)
 
 
-def _head_temperature(sentences: Sequence[Sentence], vocabulary: Vocabulary, graphs: Mapping[str, Graph]) -> float:
-    """The temperature at which each word's softmax over heads gives the gold ones most probability."""
-    temperatures = np.linspace(0.8, 3.0, 23)
-    log_likelihoods = np.zeros(len(temperatures))
-    for indices in group_by_size(map(len, sentences), 512):
-        batch = Batch([sentences[index] for index in indices])
-        untagged, tag_scores = graphs["encode"](batch.feature_grid(vocabulary.rows(batch.column("forms"))))
-        _, arcs = graphs["refine"](untagged, tag_scores.argmax(axis=1).reshape(-1, batch.size))
-        for sentence, padded in zip(batch.sentences, arcs):
-            scores = padded[: len(sentence) + 1, : len(sentence) + 1]
-            np.fill_diagonal(scores, -np.inf)
-            known = [(head, word) for word, head in enumerate(sentence.heads, 1) if head is not None]
-            heads, words = np.array(known, int).reshape(-1, 2).T
-            margins = scores[:, words] - scores[:, words].max(axis=0)
-            totals = np.log(np.exp(margins / temperatures[:, None, None]).sum(axis=1)).sum(axis=1)
-            log_likelihoods += margins[heads, np.arange(len(words))].sum() / temperatures - totals
-    return round(float(temperatures[log_likelihoods.argmax()]), 2)
+def _optimiser(network: Network, recipe: FastRecipe) -> torch.optim.AdamW:
+    """A transformer's layers are told apart by the first number in their weights' names."""
+    layers = {
+        name: int(number[1]) + 1 if (number := re.search(r"\.(\d+)\.", name)) else 0
+        for name, _ in network.named_parameters()
+        if name.startswith("transformer.")
+    }
+    groups = defaultdict(list)
+    for name, weight in network.named_parameters():
+        peak = recipe.learning_rate
+        if isinstance(recipe, AccurateRecipe) and name in layers:
+            peak = recipe.encoder_learning_rate * _LAYER_DECAY ** (max(layers.values()) - layers[name])
+        groups[peak, recipe.weight_decay if weight.ndim > 1 else 0.0].append(weight)
+    settings = [{"params": weights, "peak": peak, "weight_decay": decay} for (peak, decay), weights in groups.items()]
+    return torch.optim.AdamW(settings, betas=(0.9, 0.98), fused=True)

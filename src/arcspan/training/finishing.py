@@ -1,48 +1,27 @@
-"""From trained networks to a model file: the tokenizer, the export, and the scores of the result."""
+"""The last steps of any recipe: the tokenizer, and the scores of the result. These need no PyTorch."""
 
 import logging
-import random
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import msgspec
-from torch import nn
 
 from arcspan import __version__
 from arcspan.evaluation import evaluate
 from arcspan.model_file import ModelFile
-from arcspan.neural.characters import Hashes
-from arcspan.neural.graph import Graph
+from arcspan.neural.graph import Array
 from arcspan.parser import Parser
-from arcspan.stages.annotator import Annotator, AnnotatorSpec
-from arcspan.stages.dependencies import Search
 from arcspan.syntax.sentence import Sentence
-from arcspan.training.export import Signature, export
 from arcspan.training.raw_text import as_typed, paragraphs_of
 from arcspan.training.recipe import PaperRecipe, Recipe
 from arcspan.training.tokenizer import train_tokenizer
-from arcspan.training.treebanks import Treebank, all_sentences
+from arcspan.training.treebanks import Treebank, all_sentences, has_heads
 
-_CALIBRATION_SENTENCES = 500
+_SHOWN = ("Words", "Sentences", "UAS", "LAS", "F1")
+_PATHS = ("encoder", "embeddings", "head_rules")
 
 _log = logging.getLogger("arcspan")
-
-
-@dataclass
-class Trained:
-    """What a recipe makes. Each module becomes the graph of that name."""
-
-    spec: AnnotatorSpec
-    vocabulary: Hashes
-    modules: dict[str, nn.Module]
-    signatures: dict[str, Signature]
-    about: dict[str, Any]
-
-    def parse(self, gold: Sequence[Sentence], graphs: Mapping[str, Graph], order: str | None = None) -> list[Sentence]:
-        sentences = list(map(words_of, gold))
-        Annotator(self.spec, self.vocabulary, graphs)(sentences, Search(order))
-        return sentences
 
 
 def words_of(gold: Sentence) -> Sentence:
@@ -51,36 +30,62 @@ def words_of(gold: Sentence) -> Sentence:
     return sentence
 
 
-def finish(trained: Trained, treebanks: Sequence[Treebank], dev: Sequence[Treebank], recipe: Recipe) -> ModelFile:
-    _log.info("training the tokenizer and exporting")
-    sentences, dev_sentences = all_sentences(treebanks), all_sentences(dev)
-    sample = random.Random(recipe.seed).sample(sentences, min(len(sentences), _CALIBRATION_SENTENCES))
+def dev_scores(
+    dev: Sequence[Sentence], parse: Callable[[list[Sentence], bool], Iterable[Sentence]], trees: bool = True
+) -> dict[str, float]:
+    """`parse(gold, for_trees)` is called for the sentences with heads, and for those with trees."""
+    scores: dict[str, float] = {}
+    if gold := [replace(sentence, tree=None) for sentence in dev if has_heads(sentence)]:
+        scores |= evaluate(gold, parse(gold, False))
+    if gold := [replace(s, heads=[None] * len(s)) for s in dev if s.tree and trees]:
+        scores |= evaluate(gold, parse(gold, True))
+    return scores
+
+
+def finish(
+    model: ModelFile,
+    treebanks: Sequence[Treebank],
+    dev: Sequence[Treebank],
+    recipe: Recipe,
+    earlier: Sequence[ModelFile] = (),
+) -> ModelFile:
+    """The tokenizer of an `earlier` model is taken over if it does better on dev than a new one."""
+    _log.info("training the tokenizer")
     epochs = (recipe.tagger if isinstance(recipe, PaperRecipe) else recipe).tokenizer_epochs
     tokenizer = train_tokenizer([treebank.sentences for treebank in treebanks], epochs, recipe.seed)
+    settings = msgspec.to_builtins(recipe)
+    # A shared model tells nothing about its maker's disk.
+    settings |= {key: Path(settings[key]).name for key in _PATHS if settings.get(key) and Path(settings[key]).exists()}
+    about = {"arcspan": __version__, "recipe": settings, "trained on": list(map(str, treebanks))}
+    about |= {"chosen on": list(map(str, dev)), **model.about}
+    tokenizers = [(msgspec.Raw(msgspec.json.encode(tokenizer.expansions)), tokenizer.arrays)]
+    tokenizers += [(one.stages["tokenizer"], _tokenizer_arrays(one)) for one in earlier]
+    models = [ModelFile(about, model.stages | {"tokenizer": s}, model.arrays | a, model.graphs) for s, a in tokenizers]
 
-    def exercise(graphs: Mapping[str, Graph]) -> None:
-        for order in trained.spec.dependencies.summed or ["o1"]:
-            trained.parse(sample, graphs, order)
+    gold = list(map(as_typed, all_sentences(dev)))
+    headed = [list(filter(has_heads, treebank.sentences)) for treebank in dev]
+    running = list(filter(None, headed)) or [treebank.sentences for treebank in dev]
+    raw = [paragraph.text for sentences in running for paragraph in paragraphs_of(sentences)]
+    raw_gold = [replace(as_typed(sentence), tree=None) for sentences in running for sentence in sentences]
 
-    stages = {"tokenizer": tokenizer.expansions, "annotator": trained.spec}
-    model = ModelFile(
-        about={
-            "arcspan": __version__,
-            "recipe": msgspec.to_builtins(recipe),
-            "trained on": list(map(str, treebanks)),
-            "chosen on": list(map(str, dev)),
-            **trained.about,
-        },
-        stages={name: msgspec.Raw(msgspec.json.encode(stage)) for name, stage in stages.items()},
-        arrays={"vocabulary": trained.vocabulary, **tokenizer.arrays},
-        graphs=export(trained.modules, trained.signatures, exercise),
-    )
+    def splitting(candidate: ModelFile) -> float:
+        parser = Parser(candidate)
+        scores = evaluate(raw_gold, [sentence for text in raw for sentence in parser.split(text)])
+        return 5 * scores["Words"] + scores["Sentences"]
+
+    model = max(models, key=splitting) if earlier else models[0]
     parser = Parser(model)
-    raw = [paragraph.text for treebank in dev for paragraph in paragraphs_of(treebank.sentences)]
-    gold = list(map(as_typed, dev_sentences))
-    for setting, parsed in (("gold tokens", [parser(map(words_of, gold))]), ("raw text", parser.pipe(raw))):
-        scores = {name: round(value, 2) for name, value in evaluate(gold, parsed).items()}
-        model.about[f"dev scores from {setting}"] = scores
-        shown = "  ".join(f"{name} {scores[name]:.2f}" for name in ("Words", "Sentences", "UAS", "LAS"))
-        _log.info("dev scores from %s: %s", setting, shown)
+    found = {
+        "gold tokens": dev_scores(gold, lambda some, trees: parser(map(words_of, some), constituents=trees)),
+        "raw text": evaluate(raw_gold, parser.pipe(raw)) if any(headed) else {},
+    }
+    for setting, scores in found.items():
+        if scores:
+            model.about[f"dev scores from {setting}"] = {name: round(value, 2) for name, value in scores.items()}
+            shown = "  ".join(f"{name} {scores[name]:.2f}" for name in _SHOWN if name in scores)
+            _log.info("dev scores from %s: %s", setting, shown)
     return model
+
+
+def _tokenizer_arrays(model: ModelFile) -> dict[str, Array]:
+    return {name: array for name, array in model.arrays.items() if name not in ("vocabulary", "weights", "encoder")}

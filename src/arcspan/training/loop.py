@@ -6,6 +6,8 @@ import logging
 import platform
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Protocol
 
 import numpy as np
@@ -14,10 +16,11 @@ from rich.console import Console
 from rich.progress import track
 from torch import Tensor, nn
 
-from arcspan.errors import InputError
+from arcspan.errors import InputError, OptionError
 from arcspan.training.checkpoint import Checkpoint
 
 _log = logging.getLogger("arcspan")
+_device = ContextVar[str | None]("device", default=None)
 
 
 class Course(Protocol):
@@ -40,7 +43,20 @@ class Course(Protocol):
 
 
 def training_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(_device.get() or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+@contextmanager
+def using_device(name: str | None) -> Iterator[None]:
+    """`cpu`, `cuda`, or None for a GPU if there is one."""
+    if name == "cuda" and not torch.cuda.is_available():
+        build = "finds no NVIDIA GPU" if torch.version.cuda else "is a build without CUDA"
+        raise OptionError(f"there is no GPU to train on: this PyTorch {build}; leave the device out to use the CPU")
+    token = _device.set(name)
+    try:
+        yield
+    finally:
+        _device.reset(token)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -20,16 +20,18 @@ from arcspan.errors import InputError
 from arcspan.evaluation import evaluate
 from arcspan.neural.graph import Array, Graph
 from arcspan.stages.batch import Batch, group_by_size
-from arcspan.stages.dependencies import DependencyParser, DependencySpec, Search
+from arcspan.stages.dependencies import DependencyParser, DependencySpec
+from arcspan.stages.search import Search
 from arcspan.stages.word_windows import WindowReader, WindowSpec, all_arc_scores, is_number, possible_arcs
 from arcspan.syntax.sentence import BLANK, MAX_WORDS, Sentence
 from arcspan.training.checkpoint import Checkpoint
 from arcspan.training.export import Signature, as_graphs
-from arcspan.training.fast import FastCourse
-from arcspan.training.finishing import Trained, words_of
+from arcspan.training.fast import FastCourse, Material
+from arcspan.training.finishing import words_of
 from arcspan.training.loop import fit, training_device
 from arcspan.training.paper_network import PaperNetwork
 from arcspan.training.recipe import PaperRecipe
+from arcspan.training.trained import Trained
 from arcspan.training.vectors import read_vectors
 
 _SUMMED = {"o2sib": ["sibling"], "o2g": ["grandparent"], "o3g": ["sibling", "grand_sibling"]}  # §4.5
@@ -62,7 +64,7 @@ def train_paper(
 ) -> Trained:
     orders = train_orders(sentences, dev, recipe, checkpoint)
     tagger_recipe = msgspec.structs.replace(recipe.tagger, seed=recipe.seed)
-    course = FastCourse("tagger", sentences, dev, tagger_recipe, DependencySpec("o1", {}, 0, 1))
+    course = FastCourse("tagger", Material.of(sentences, DependencySpec("o1", {}, 0, 1)), dev, tagger_recipe)
     fit(course, recipe.seed, checkpoint)
     tagger = course.trained
     spec = msgspec.structs.replace(tagger.spec, dependencies=orders.dependencies, windows=orders.windows)

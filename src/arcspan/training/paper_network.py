@@ -11,8 +11,8 @@ from arcspan.chart.parts import PART_ROLES
 from arcspan.chart.projective import GRANDPARENT, HEAD, SIBLING
 from arcspan.stages.word_windows import NO_GRANDPARENT, NO_LEFT_SIBLING, NO_RIGHT_SIBLING
 from arcspan.training.export import Signature
-from arcspan.training.network import part_signatures, role_rows
 from arcspan.training.recipe import PaperRecipe
+from arcspan.training.scorers import part_signatures, role_rows
 
 _LONGEST_DISTANCE = 10
 _DISTANCE_COUNT = 2 * _LONGEST_DISTANCE + 1

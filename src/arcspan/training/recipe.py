@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from importlib import resources
 from typing import Annotated, Any, Literal
@@ -11,34 +11,52 @@ import msgspec
 
 from arcspan.errors import InputError, OptionError
 from arcspan.files import FilePath, read_chunks, source_name, split_lines
+from arcspan.training.grammar_recipes import LexicalisedRecipe, PcfgRecipe
 
 _Seed = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 _Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 _Width = Annotated[int, msgspec.Meta(ge=1, le=4096)]
 _Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+_Weight = Annotated[float, msgspec.Meta(ge=0, le=100)]
 _Order = Literal["o1", "o2sib", "o2g", "o3g"]
 
 
 class FastRecipe(msgspec.Struct, tag_field="base", tag="fast"):
     seed: _Seed
-    epochs: _Count
+    epochs: _Count | Literal["auto"]
     batch_words: _Count
     learning_rate: _Share
     weight_decay: _Share
     dropout: _Share
     word_dropout: _Share
     recased: _Share
+    tag_weight: _Weight
+    span_weight: _Weight
+    first_order_share: _Share
+    brackets_drawn: Annotated[float, msgspec.Meta(gt=0, le=100)]
+    treebank_share: Annotated[float, msgspec.Meta(gt=0, lt=1)]
+    softness: _Weight
+    most_features: _Count
     embedding_width: _Width
     width: _Width
     blocks: Annotated[int, msgspec.Meta(ge=2, le=48)]
+    local_blocks: Annotated[int, msgspec.Meta(ge=0, le=48)]
+    span_blocks: Annotated[int, msgspec.Meta(ge=0, le=48)]
     attention_heads: Annotated[int, msgspec.Meta(ge=1, le=64)]
     arc_width: _Width
     part_width: _Width
     label_width: _Width
-    order: _Order
+    order: Literal[_Order, "auto"]
+    decoder: Literal["projective", "crossing", "auto"]
     prune: _Share
     most_heads: _Count
     tokenizer_epochs: _Count
+
+
+class AccurateRecipe(FastRecipe, tag="accurate"):
+    encoder: str
+    encoder_learning_rate: _Share
+    window: Annotated[int, msgspec.Meta(ge=8, le=4096)]
 
 
 class PaperRecipe(msgspec.Struct, tag_field="base", tag="paper"):
@@ -64,22 +82,40 @@ class PaperRecipe(msgspec.Struct, tag_field="base", tag="paper"):
             raise ValueError("orders must hold o1, and o2sib if it holds o3g, since their scores are summed")
 
 
-Recipe = FastRecipe | PaperRecipe
-BUILT_IN = ("fast", "paper")
+Recipe = FastRecipe | AccurateRecipe | PaperRecipe | PcfgRecipe | LexicalisedRecipe
+BUILT_IN = ("fast", "accurate", "paper", "pcfg", "lexicalised")
+_SHAPE = (  # The settings that a continued model keeps.
+    *("embedding_width", "width", "blocks", "local_blocks", "span_blocks", "attention_heads"),
+    *("arc_width", "part_width", "label_width", "encoder", "window"),
+)
+_VARIANTS = ("continued", "distilled")
 
 
-def load_recipe(recipe: FilePath = "fast", settings: Mapping[str, object] | None = None) -> Recipe:
-    """A key of `settings` may name one in a table, as `tagger.epochs` does."""
+def shape_of(about: Mapping[str, Any]) -> dict[str, object]:
+    """The settings that fix the shape of a saved model's network."""
+    return {key: value for key, value in about["recipe"].items() if key in _SHAPE}
+
+
+def load_recipe(
+    recipe: FilePath = "fast",
+    settings: Mapping[str, object] | None = None,
+    variants: Collection[str] = (),
+    defaults: Mapping[str, object] | None = None,
+) -> Recipe:
+    """The built-in settings, its tables named in `variants`, `defaults`, a user's file and `settings`, in that order.
+
+    A key of `settings` may name one in a table, as `tagger.epochs` does.
+    """
     if isinstance(recipe, str) and recipe in BUILT_IN:
-        values = _built_in(recipe)
+        values = _built_in(recipe, variants, defaults)
     elif os.fspath(recipe).lower().endswith(".toml"):
         try:
             lines = split_lines(read_chunks(recipe, advice="save it as UTF-8"))
             given = tomllib.loads("".join(line.rstrip("\r\n") + "\n" for line in lines))
             base = given.pop("base", "fast")
             if base not in BUILT_IN:
-                raise ValueError(f"base must be {' or '.join(BUILT_IN)}, not {base!r}")
-            values = _built_in(base)
+                raise ValueError(f"base must be one of {', '.join(BUILT_IN)}, not {base!r}")
+            values = _built_in(base, variants, defaults)
             _changed(values, given)
         except ValueError as error:
             raise InputError(str(error), source_name(recipe)) from None
@@ -91,8 +127,16 @@ def load_recipe(recipe: FilePath = "fast", settings: Mapping[str, object] | None
         raise OptionError(str(error)) from None
 
 
-def _built_in(name: str) -> dict[str, Any]:
+def _built_in(
+    name: str, variants: Collection[str] = (), defaults: Mapping[str, object] | None = None
+) -> dict[str, Any]:
     values = tomllib.loads(resources.files("arcspan.training").joinpath(f"recipes/{name}.toml").read_text("utf-8"))
+    if name == "accurate":
+        values = _built_in("fast") | values
+    tables = {variant: values.pop(variant, {}) for variant in _VARIANTS}
+    for variant in variants:
+        values |= tables[variant]
+    values |= {key: value for key, value in (defaults or {}).items() if key in values}
     if "tagger" in values:
         values["tagger"] = _built_in("fast") | values["tagger"]
     return values | {"base": name}

@@ -1,32 +1,97 @@
-"""One run of a recipe, from checked treebanks to a saved model."""
+"""One run of a neural recipe, from checked treebanks to a saved model."""
 
+import hashlib
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
+import torch
 
 from arcspan import __version__
-from arcspan.files import FilePath
-from arcspan.parser import Parser
+from arcspan.errors import InputError
+from arcspan.files import FilePath, source_name
+from arcspan.model_file import ModelFile
+from arcspan.syntax.sentence import Sentence
 from arcspan.training.checkpoint import Checkpoint
-from arcspan.training.fast import train_fast
-from arcspan.training.finishing import finish
+from arcspan.training.corpus import Corpus
+from arcspan.training.earlier import Earlier
+from arcspan.training.fast import Material, search_of, train_fast
+from arcspan.training.finishing import finish, words_of
 from arcspan.training.loop import training_device
 from arcspan.training.paper import train_paper
-from arcspan.training.recipe import PaperRecipe, Recipe
-from arcspan.training.treebanks import Treebank, all_sentences, fingerprint
+from arcspan.training.recipe import FastRecipe, PaperRecipe
+from arcspan.training.teaching import Teacher, distinct_sentences, read_raw, teach
+from arcspan.training.treebanks import Treebank, all_sentences, fingerprint, has_heads, merged
+
+_log = logging.getLogger("arcspan")
 
 
-def run(treebanks: Sequence[Treebank], dev: Sequence[Treebank], recipe: Recipe, output: FilePath) -> Parser:
+class Sources(NamedTuple):
+    treebanks: Sequence[Treebank]
+    dev: Sequence[Treebank]
+    init: ModelFile | None
+    teacher: ModelFile | None
+    raw: Sequence[FilePath]
+    encoding: str
+
+
+def run(sources: Sources, recipe: FastRecipe | PaperRecipe, output: FilePath) -> ModelFile:
+    treebanks, dev = sources.treebanks, all_sentences(sources.dev)
     device = "GPU" if training_device().type == "cuda" else "CPU"
-    logging.getLogger("arcspan").info("training on the %s, from %s", device, " and ".join(map(str, treebanks)))
-    settings = msgspec.json.encode([__version__, recipe, len(dev)])
-    checkpoint = Checkpoint(output, fingerprint(settings, [*treebanks, *dev]))
+    _log.info("training on the %s, from %s", device, " and ".join(map(str, treebanks)))
+    init, teacher = (Earlier(model) if model else None for model in (sources.init, sources.teacher))
+    earlier = [model for model in (init, teacher) if model]
+    raw = _raw_sentences(sources, teacher) if teacher else []
+    models = [hashlib.sha256(b"".join(model.file.graphs.values())).hexdigest() for model in earlier]
+    data = fingerprint(
+        msgspec.json.encode([__version__, models, len(dev)]), [*treebanks, *sources.dev, Treebank("", raw)]
+    )
+    checkpoint = Checkpoint(output, data + hashlib.sha256(msgspec.json.encode(recipe)).hexdigest())
+    taught = Checkpoint(f"{output}.teacher", data)  # Other settings can use the same lessons.
+
+    sentences = merged(all_sentences(treebanks))
     if isinstance(recipe, PaperRecipe):
-        trained = train_paper(all_sentences(treebanks), all_sentences(dev), recipe, checkpoint)
+        trained = train_paper(sentences, dev, recipe, checkpoint)
     else:
-        trained = train_fast(all_sentences(treebanks), all_sentences(dev), recipe, checkpoint)
-    model = finish(trained, treebanks, dev, recipe)
+        sentences = _completed(sentences, init) if init and not teacher else sentences
+        material = Material.of(sentences, search_of(recipe), [model.spec for model in earlier])
+        if teacher:
+            material = material._replace(lessons=_lessons(teacher, material, raw, taught))
+        trained = train_fast(material, dev, recipe, checkpoint, init)
+    if init:
+        trained.about["continued from"] = [init.name, *map(str, init.file.about.get("trained on", []))]
+    if teacher:
+        trained.about["taught by"] = f"{teacher.name}, on {sum(map(len, raw)):,} words of raw text"
+    model = finish(trained.exported(sentences, recipe.seed), treebanks, sources.dev, recipe, [m.file for m in earlier])
     model.save(output)
     checkpoint.remove()
-    return Parser(model)
+    taught.remove()
+    return model
+
+
+def _raw_sentences(sources: Sources, teacher: Earlier) -> list[Sentence]:
+    split = (sentence for path in sources.raw for sentence in read_raw(teacher.parser, path, sources.encoding))
+    sentences = list(distinct_sentences(split, all_sentences(sources.dev)))
+    if not sentences:
+        raise InputError("the raw text has no sentences that dev lacks", source_name(sources.raw[0]))
+    return sentences
+
+
+def _lessons(teacher: Earlier, material: Material, raw: list[Sentence], checkpoint: Checkpoint) -> list[Corpus]:
+    on_gpu = training_device().type == "cuda" and teacher.spec.pieces is not None
+    reader = Teacher(teacher.spec, teacher.vocabulary, teacher.graphs(on_gpu), material.spec, on_gpu)
+    return teach(reader, raw, 1 if on_gpu else torch.get_num_threads(), checkpoint)
+
+
+def _completed(sentences: list[Sentence], init: Earlier) -> list[Sentence]:
+    """A kind of tree that the new data lacks is filled in by the earlier model, so that it is not forgotten."""
+    if init.spec.constituents and not any(sentence.tree for sentence in sentences):
+        _log.info("%s fills in the brackets that the treebanks lack", init.name)
+        parsed = init.parser(map(words_of, sentences), constituents=True, dependencies=False)
+        return [replace(sentence, tree=found.tree) for sentence, found in zip(sentences, parsed)]
+    if init.spec.dependencies and not any(map(has_heads, sentences)):
+        _log.info("%s fills in the heads that the treebanks lack", init.name)
+        return init.parser(sentences, keep="xpos").sentences
+    return sentences

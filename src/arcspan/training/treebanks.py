@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,11 @@ from arcspan.files import source_name
 from arcspan.formats import Sentences, sentences_of
 from arcspan.syntax.conllu import format_sentence
 from arcspan.syntax.sentence import MAX_WORDS, Sentence
+from arcspan.syntax.transforms import cleaned
 
 Treebanks = Sentences | Sequence[Sentences]
+
+_MOST_HELD_OUT_WORDS = 25_000
 
 _log = logging.getLogger("arcspan")
 
@@ -28,6 +32,56 @@ class Treebank(NamedTuple):
 
 def all_sentences(treebanks: Iterable[Treebank]) -> list[Sentence]:
     return [sentence for treebank in treebanks for sentence in treebank.sentences]
+
+
+def has_heads(sentence: Sentence) -> bool:
+    return sentence.heads.count(None) < len(sentence)
+
+
+def with_only(treebank: Treebank, heads: bool, trees: bool, reason: str) -> Treebank:
+    """The treebank with one kind of tree, or both. It must have some."""
+    if heads and trees:
+        return treebank
+    sentences = [
+        replace(sentence, tree=None) if heads else replace(sentence, heads=[None] * len(sentence))
+        for sentence in treebank.sentences
+        if heads or sentence.tree
+    ]
+    if not any(has_heads(sentence) or sentence.tree for sentence in sentences):
+        wanted, found = ("dependencies", "brackets")[:: 1 if heads else -1]
+        raise InputError(f"{reason} {wanted}, but this has only {found}", treebank.name)
+    return Treebank(treebank.name, sentences)
+
+
+def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Where a corpus comes both as CoNLL-U and as brackets, each sentence once, with both kinds of tree."""
+    trees = {
+        tuple(sentence.forms): sentence.tree for sentence in sentences if not has_heads(sentence) and sentence.tree
+    }
+    headed = {tuple(sentence.forms) for sentence in sentences if has_heads(sentence) and not sentence.tree}
+    kept = (sentence for sentence in sentences if has_heads(sentence) or tuple(sentence.forms) not in headed)
+    return [
+        sentence if sentence.tree else replace(sentence, tree=trees.get(tuple(sentence.forms))) for sentence in kept
+    ]
+
+
+def held_out(treebanks: Sequence[Treebank]) -> tuple[list[Treebank], list[Treebank]]:
+    """Train and dev. Dev is every tenth run of sentences; a sentence that repeats goes where it first went."""
+    is_dev: dict[tuple[str, ...], bool] = {}
+    train, dev = [], []
+    for name, sentences in treebanks:
+        run = min(20, 1 + len(sentences) // 100)
+        period = max(10, sum(map(len, sentences)) // _MOST_HELD_OUT_WORDS)
+        parts: tuple[list[Sentence], list[Sentence]] = [], []
+        for number, sentence in enumerate(sentences):
+            parts[is_dev.setdefault(tuple(sentence.forms), number // run % period == period - 1)].append(sentence)
+        train += [Treebank(name, parts[0])] if parts[0] else []
+        dev += [Treebank(f"held out of {name}", parts[1])] if parts[1] else []
+    if not any(has_heads(sentence) or sentence.tree for sentence in all_sentences(dev)):
+        _log.warning("there is no dev file and too little to hold out, so the dev scores are of the training data")
+        return list(treebanks), list(treebanks)
+    _log.warning("there is no dev file, so dev is %s", " and ".join(map(str, dev)))
+    return train, dev
 
 
 def as_list(given: Treebanks) -> list[Sentences]:
@@ -45,12 +99,14 @@ def read_checked(source: Sentences, encoding: str) -> Treebank:
     sentences = []
     for sentence in sentences_of(source, encoding):
         sentence.check_tree()
+        if sentence.tree:
+            sentence = replace(sentence, tree=cleaned(sentence.tree))
         if 0 < len(sentence) <= MAX_WORDS:
             sentences.append(sentence)
         else:
             _log.warning(sentence.error(f"left out: a sentence has 1 to {MAX_WORDS:,} words"))
-    if not any(head is not None for sentence in sentences for head in sentence.heads):
-        raise InputError("there are no trees: no word has a HEAD", path)
+    if not any(has_heads(sentence) or sentence.tree for sentence in sentences):
+        raise InputError("there are no trees: no word has a HEAD, and there are no brackets", path)
     return Treebank(Path(path).name if is_file else path, sentences)
 
 
