@@ -41,6 +41,7 @@ class Options(TypedDict, total=False):
     dependencies: bool  # False leaves out lemmas, heads and labels.
     order: str | None  # o1, o2sib, o2g or o3g; the model has a default.
     prune: float | None  # The high orders drop heads less likely than this; the model has a default.
+    projective: bool | None  # False lets arcs cross; the model has a default.
     lower_orders: bool  # False scores a high order's own parts alone.
     keep: str | Iterable[str] | None  # Columns whose given values stay and bind the rest.
     jobs: int | None  # Threads; 1 by default.
@@ -167,7 +168,8 @@ class _Run:
             raise OptionError(f"jobs must be at least 1, not {jobs}")
         self.jobs = jobs or 1
         self._annotator = annotator
-        self._search = Search(order, prune, options.get("lower_orders", True), None, dependencies, constituents)
+        lower_orders, projective = options.get("lower_orders", True), options.get("projective")
+        self._search = Search(order, prune, lower_orders, projective, dependencies, constituents)
         self._report, self._raises = report or Report(), report is None
         self._predicted = set(annotator.columns) - reparsing.kept_columns(options.get("keep") or ())
         self._predicted -= set() if dependencies else {"lemmas", "heads", "deprels"}

@@ -39,6 +39,9 @@ class FirstOrder(NamedTuple):
         best_heads = eisner.best_heads if projective else spanning.best_heads
         return cls(arcs, lengths, projective, single_root, best_heads(arcs, lengths, single_root))
 
+    def take(self, rows: slice | NDArray[np.intp]) -> "FirstOrder":
+        return self._replace(arcs=self.arcs[rows], lengths=self.lengths[rows], heads=self.heads[rows])
+
     def marginals(self, temperature: float = 1.0) -> tuple[Scores, Scores]:
         """Each sentence's log Z, and the probability of each arc, with the scores divided by `temperature`."""
         arcs = np.divide(self.arcs, temperature, dtype=np.float64)

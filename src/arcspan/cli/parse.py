@@ -39,6 +39,7 @@ _log = logging.getLogger("arcspan")
 @click.option(
     "--prune", type=click.FloatRange(0, 1), metavar="P", help="The high orders drop heads less likely than P."
 )
+@click.option("--projective/--crossing", default=None, help="Whether arcs may cross.  [default: the model's]")
 @click.option("--no-lower-orders", is_flag=True, help="Score a high order's own parts alone, as an ablation.")
 @click.option("--keep", default="", metavar="COLUMNS", help="Given values that stay and bind the rest, e.g. upos,xpos.")
 @options.offsets
@@ -54,6 +55,7 @@ def command(
     constituents: bool,
     order: str | None,
     prune: float | None,
+    projective: bool | None,
     no_lower_orders: bool,
     keep: str,
     offsets: bool,
@@ -91,6 +93,7 @@ def command(
         dependencies=output_format != "ptb",
         order=order,
         prune=prune,
+        projective=projective,
         lower_orders=not no_lower_orders,
         keep=keep,
         jobs=jobs or cores,

@@ -93,4 +93,4 @@ class Annotator:
                 part_states = self._windows(batch)
                 arcs = all_arc_scores(self._graphs, batch, part_states)
             self._labeller.bind_root(batch, arcs)
-            self._labeller(batch, self._dependencies(batch, arcs, part_states, search), states)
+            self._labeller(batch, self._dependencies(batch, arcs, part_states, search).heads, states)

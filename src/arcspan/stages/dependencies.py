@@ -1,18 +1,23 @@
 """Needs arc scores and the encoder's states. Fills HEAD."""
 
 from collections.abc import Mapping
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
-from arcspan.chart import eisner, spanning, viterbi
-from arcspan.chart.forest import Indices
-from arcspan.chart.parts import PART_KINDS, distinct_parts, heads_of
+from arcspan.chart import eisner, viterbi
+from arcspan.chart.climbing import climb
+from arcspan.chart.first_order import FirstOrder
+from arcspan.chart.forest import Indices, Scores
+from arcspan.chart.parts import PART_KINDS, all_parts, distinct_parts, heads_of
 from arcspan.chart.projective import DEPENDENT, HEAD, SENTENCE, projective_forest
 from arcspan.chart.pruning import likely_arcs
 from arcspan.neural.graph import Array, Graph
 from arcspan.stages.batch import Batch
+from arcspan.stages.probabilities import Temperature
+from arcspan.stages.search import Search
+from arcspan.stages.tree_odds import ByArcs, Climbed, Found, InForest, Searched
 
 MAX_EDGES = 4_000_000  # For one forest. Past it the pruning is tightened.
 _FLOATS_PER_CALL = 1 << 18  # Parts are scored in pieces that stay in the cache.
@@ -23,22 +28,27 @@ class DependencySpec(msgspec.Struct):
     summed: dict[str, list[str]]  # Each order's parts, its own last.
     prune: Annotated[float, msgspec.Meta(ge=0, le=1)]
     most_heads: Annotated[int, msgspec.Meta(ge=1, le=1 << 20)]
-    temperature: Annotated[float, msgspec.Meta(gt=0)] = 1.0  # Calibrates a word's softmax over its heads.
+    temperature: Temperature = 1.0  # Calibrates a word's softmax over its heads, for pruning.
     part_weight: Annotated[float, msgspec.Meta(gt=0)] = 1.0  # Of the high-order parts, against the arcs.
     independent_arcs: bool = False  # An arc's probability is its own sigmoid, and no softmax.
+    projective: bool = True
+    tree_temperatures: dict[str, Temperature] = {}  # By `decoder_name`. They calibrate trees, and change none.
 
     def __post_init__(self) -> None:
         fit = (kinds and set(kinds) <= set(PART_KINDS.get(order, ())) for order, kinds in self.summed.items())
         if self.order not in ("o1", *self.summed) or not all(fit):
             raise ValueError("the orders and their parts do not agree")
 
+    def decoder(self, search: Search) -> tuple[str, bool]:
+        """The order of a call, and whether its trees are projective."""
+        return search.order or self.order, self.projective if search.projective is None else search.projective
 
-class Search(NamedTuple):
-    """A call's choices. None leaves one to the model."""
+    def decoder_name(self, search: Search) -> str:
+        order, projective = self.decoder(search)
+        return order if projective else f"{order} crossing"
 
-    order: str | None = None
-    prune: float | None = None
-    lower_orders: bool = True  # Whether a high order adds the scores of the lower ones to its own.
+    def tree_temperature(self, search: Search) -> float:
+        return self.tree_temperatures.get(self.decoder_name(search), self.temperature)
 
 
 def score_parts(graphs: Mapping[str, Graph], kind: str, states: Array, positions: Indices) -> Array:
@@ -56,56 +66,77 @@ class DependencyParser:
         self.spec = spec
         self._graphs = graphs
 
-    def __call__(self, batch: Batch, arcs: Array, states: Array, search: Search) -> Indices:
-        """Returns `heads[sentence, word]`, from `arcs[sentence, head, dependent]`.
-
-        A sentence whose given heads fit no tree is left with none.
-        """
+    def __call__(self, batch: Batch, arcs: Array, states: Array, search: Search) -> Found:
+        """Parse from `arcs[sentence, head, dependent]`. A sentence whose given heads fit no tree is left with none."""
         _bind_given_heads(batch, arcs)
-        heads = eisner.best_heads(arcs, batch.lengths, True)
-        unsolved = (heads[:, 1] < 0).nonzero()[0].tolist()
-        if (search.order or self.spec.order) != "o1":
-            most = self.spec.most_heads if search.prune is None else batch.size
-            heads = self._search(arcs, states, batch.lengths, heads, search, min(most, batch.size))
-        impossible = []
-        for row in unsolved:  # Given arcs cross.
-            crossing = spanning.best_heads(arcs[row : row + 1], batch.lengths[row : row + 1], True)[0]
-            heads[row] = np.maximum(crossing, 0)
-            impossible += [batch.sentences[row]] if crossing[1] < 0 else []
-        batch.fill("heads", heads.ravel()[batch.positions].tolist())
-        for sentence in impossible:
-            sentence.heads = [None] * len(sentence)
-        return heads
+        found = self.find(arcs, states, batch.lengths, search)
+        batch.fill("heads", found.heads.ravel()[batch.positions].tolist())
+        for row in (found.heads[:, 1] < 0).nonzero()[0].tolist():
+            batch.sentences[row].heads = [None] * batch.lengths[row]
+        return found
 
-    def _search(
-        self, arcs: Array, states: Array, lengths: Indices, first_order: Indices, search: Search, most: int
-    ) -> Indices:
-        spec = self.spec
-        order, threshold = (
-            search.order or spec.order,
-            spec.prune if search.prune is None else search.prune,
-        )
-        allowed = likely_arcs(
-            arcs, lengths, first_order, spec.temperature, float(threshold), most, spec.independent_arcs
-        )
-        word_count = np.count_nonzero(first_order >= 0)
-        if np.count_nonzero(allowed) == word_count:
-            return first_order
+    def find(self, arcs: Array, states: Array, lengths: Indices, search: Search) -> Found:
+        """The result can be weighed only if the search asks for confidence or k-best trees."""
+        order, projective = self.spec.decoder(search)
+        first_order = FirstOrder.solve(arcs, lengths, projective)
+        if order == "o1":
+            found = _whole(ByArcs(first_order, first_order.heads))
+        else:
+            most = self.spec.most_heads if search.prune is None else arcs.shape[1]
+            found = self._search(first_order, states, search, min(most, arcs.shape[1]))
+        if projective and len(rows := (found.heads[:, 1] < 0).nonzero()[0]):  # Given arcs cross.
+            crossing, heads = FirstOrder.solve(arcs[rows], lengths[rows], False), found.heads.copy()
+            heads[rows] = crossing.heads
+            return Found(heads, [*found.searches, (rows, ByArcs(crossing, crossing.heads))])
+        return found
+
+    def _search(self, first_order: FirstOrder, states: Array, search: Search, most: int) -> Found:
+        spec, (arcs, lengths, projective, _, start) = self.spec, first_order
+        order, threshold = search.order or spec.order, spec.prune if search.prune is None else search.prune
+        unchanged = _whole(ByArcs(first_order, start))
+        if not projective:
+            start = eisner.best_heads(arcs, lengths, True)
+        allowed = likely_arcs(arcs, lengths, start, spec.temperature, float(threshold), most, spec.independent_arcs)
+        if not projective:
+            rows, words = (first_order.heads >= 0).nonzero()
+            allowed[rows, first_order.heads[rows, words], words] = True
+        # With one tree to choose from, the parts need no scores, unless they are to be weighed.
+        word_count = np.count_nonzero(first_order.heads >= 0)
+        is_plain = not (search.confidence or search.k_best)
+        if not word_count or (is_plain and np.count_nonzero(allowed) == word_count):
+            return unchanged
+
         if built := projective_forest(allowed, lengths, order, MAX_EDGES):
             forest, parts = built
-            if len(parts) == word_count:  # The other arcs are in no tree.
-                return first_order
-            scores = np.zeros(len(parts))
-            if search.lower_orders:
-                scores += arcs[parts[:, SENTENCE], parts[:, HEAD], parts[:, DEPENDENT]]
-            for kind in spec.summed[order][0 if search.lower_orders else -1 :]:
-                positions, contains = distinct_parts(parts, kind, arcs.shape[1])
-                scores += (spec.part_weight * score_parts(self._graphs, kind, states, positions)).take(contains)
-            return heads_of(parts[viterbi.best_parts(forest, scores)], first_order.shape)
+            if projective and is_plain and len(parts) == word_count:
+                return unchanged
+            every = parts if projective else np.concatenate([parts, all_parts(allowed, order)])
+            scores = self._scores(every, arcs, states, order, search.lower_orders)
+            heads = heads_of(parts[viterbi.best_parts(forest, scores)], start.shape)
+            if projective:
+                return _whole(InForest(first_order, spec.temperature, allowed, forest, parts, scores, heads))
+            starts = np.stack([heads, first_order.heads], axis=1)
+            return _whole(Climbed(arcs, lengths, climb(every[len(parts) :], scores[len(parts) :], order, starts)))
         if len(lengths) > 1:  # Only a sentence's own size may change its pruning.
-            alone = zip(*(np.split(array, len(lengths)) for array in (arcs, states, lengths, first_order)))
-            return np.concatenate([self._search(a, s, n, tree, search, most) for a, s, n, tree in alone])
-        return self._search(arcs, states, lengths, first_order, search, min(most // 2, 16)) if most > 1 else first_order
+            searches: list[tuple[slice | Array, Searched]] = []
+            for row, own_states in enumerate(np.split(states, len(lengths))):
+                alone = slice(row, row + 1)
+                searches.append((alone, self._search(first_order.take(alone), own_states, search, most).searches[0][1]))
+            return Found(np.concatenate([searched.heads for _, searched in searches]), searches)
+        return self._search(first_order, states, search, min(most // 2, 16)) if most > 1 else unchanged
+
+    def _scores(self, parts: Indices, arcs: Array, states: Array, order: str, lower_orders: bool) -> Scores:
+        scores = np.zeros(len(parts))
+        if lower_orders:
+            scores += arcs[parts[:, SENTENCE], parts[:, HEAD], parts[:, DEPENDENT]]
+        for kind in self.spec.summed[order][0 if lower_orders else -1 :]:
+            positions, contains = distinct_parts(parts, kind, arcs.shape[1])
+            scores += (self.spec.part_weight * score_parts(self._graphs, kind, states, positions)).take(contains)
+        return scores
+
+
+def _whole(searched: Searched) -> Found:
+    return Found(searched.heads, [(slice(None), searched)])
 
 
 def _bind_given_heads(batch: Batch, arcs: Array) -> None:

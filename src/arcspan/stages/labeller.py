@@ -31,7 +31,7 @@ class Labeller:
 
     def __call__(self, batch: Batch, heads: Indices, states: Array) -> None:
         words = batch.positions
-        head_positions = words - words % batch.size + heads.ravel()[words]
+        head_positions = words - words % batch.size + np.maximum(heads.ravel()[words], 0)
         (scores,) = self._score_labels(states, head_positions, words)
         given = batch.given("deprels")
         fixed = np.full(len(words), -1)
