@@ -42,6 +42,11 @@ _log = logging.getLogger("arcspan")
 @click.option("--projective/--crossing", default=None, help="Whether arcs may cross.  [default: the model's]")
 @click.option("--no-lower-orders", is_flag=True, help="Score a high order's own parts alone, as an ablation.")
 @click.option("--keep", default="", metavar="COLUMNS", help="Given values that stay and bind the rest, e.g. upos,xpos.")
+@click.option("--confidence", is_flag=True, help="Add the probability of each head, label, tag, phrase and tree.")
+@click.option("--k-best", type=click.IntRange(min=1), metavar="K", help="Give each sentence K times, best tree first.")
+@click.option(
+    "--least-sure", type=click.IntRange(min=1), metavar="N", help="Give only the N sentences most worth checking."
+)
 @options.offsets
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use.  [default: all]")
 @options.encoding
@@ -58,6 +63,9 @@ def command(
     projective: bool | None,
     no_lower_orders: bool,
     keep: str,
+    confidence: bool,
+    k_best: int | None,
+    least_sure: int | None,
     offsets: bool,
     jobs: int | None,
     encoding: str,
@@ -86,6 +94,8 @@ def command(
     unread: list[InputError] = []
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     output_format = output_format or tree_format_of(output)
+    if confidence and output_format == "ptb":
+        _log.warning("brackets have no place for probabilities; use --constituents with --to conllu or jsonl")
     parsed = parser.stream(
         _sentences(inputs, unread),
         report,
@@ -96,6 +106,9 @@ def command(
         projective=projective,
         lower_orders=not no_lower_orders,
         keep=keep,
+        confidence=confidence,
+        k_best=k_best,
+        least_sure=least_sure,
         jobs=jobs or cores,
     )
     write(parsed, output, output_format, offsets)

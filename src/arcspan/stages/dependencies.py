@@ -15,7 +15,7 @@ from arcspan.chart.projective import DEPENDENT, HEAD, SENTENCE, projective_fores
 from arcspan.chart.pruning import likely_arcs
 from arcspan.neural.graph import Array, Graph
 from arcspan.stages.batch import Batch
-from arcspan.stages.probabilities import Temperature
+from arcspan.stages.probabilities import USUAL_TEMPERATURE, Temperature
 from arcspan.stages.search import Search
 from arcspan.stages.tree_odds import ByArcs, Climbed, Found, InForest, Searched
 
@@ -48,7 +48,8 @@ class DependencySpec(msgspec.Struct):
         return order if projective else f"{order} crossing"
 
     def tree_temperature(self, search: Search) -> float:
-        return self.tree_temperatures.get(self.decoder_name(search), self.temperature)
+        usual = self.temperature * (USUAL_TEMPERATURE if self.decoder(search)[1] else 1.0)
+        return self.tree_temperatures.get(self.decoder_name(search), usual)
 
 
 def score_parts(graphs: Mapping[str, Graph], kind: str, states: Array, positions: Indices) -> Array:

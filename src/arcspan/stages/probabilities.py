@@ -15,23 +15,26 @@ from arcspan.syntax.sentence import BLANK
 
 # Scores are divided by it before a softmax.
 Temperature = Annotated[float, msgspec.Meta(gt=0)]
+# For a model that was never calibrated: about what dev sets choose for tags and labels, and by how much more than for
+# pruning they choose for projective trees.
+USUAL_TEMPERATURE = 1.5
 
 _DECIMALS = 3
 
 
 @kernel
-def softmax_shares(scores: Array, rows: Array, chosen: Array, kinds: Array, temperature: float) -> Scores:
-    """In the softmax of each of `scores[rows]`, the share of the columns that are of the `chosen` column's kind."""
-    shares = np.empty(len(rows))
-    for number, row in enumerate(rows):
-        own, kind = scores[row, chosen[number]], kinds[chosen[number]]
+def softmax_shares(scores: Array, chosen: Array, kinds: Array, temperature: float) -> Scores:
+    """In the softmax of each row, the share of the columns that are of the `chosen` column's kind."""
+    shares = np.empty(len(scores))
+    for row in range(len(scores)):
+        own, kind = scores[row, chosen[row]], kinds[chosen[row]]
         floor, same, total = own - 12 * temperature, 0.0, 0.0  # Smaller terms do not show.
         for column in range(scores.shape[1]):
             if scores[row, column] >= floor:
                 weight = math.exp(min((scores[row, column] - own) / temperature, 600.0))
                 total += weight
                 same += weight if kinds[column] == kind else 0.0
-        shares[number] = same / total
+        shares[row] = same / total
     return shares
 
 

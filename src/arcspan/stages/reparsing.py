@@ -1,6 +1,6 @@
 """Parsing a sentence that already has an analysis: what is kept, and what goes stale."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from arcspan.errors import OptionError
 from arcspan.syntax.sentence import BLANK, Sentence
@@ -15,7 +15,7 @@ _COLUMNS = {
 }
 _CHECKED = "Checked=Yes"
 _STALE_ATTRIBUTES = ("HeadProb=", "LabelProb=", "TagProb=")
-_STALE_COMMENTS = ("# confidence =", "# log_prob =")
+_STALE_COMMENTS = ("# confidence =", "# phrase_probs =", "# log_prob =")
 
 
 def kept_columns(keep: str | Iterable[str]) -> set[str]:
@@ -46,16 +46,20 @@ def cleared(sentence: Sentence, predicted: Collection[str]) -> Sentence:
                 "|".join(pair for pair in misc.split("|") if not pair.startswith(_STALE_ATTRIBUTES)) or BLANK
             )
     copy.comments = [line for line in copy.comments if not line.startswith(_STALE_COMMENTS)]
+    if len(copy.comments) < len(sentence.comments) and sentence.comment("log_prob"):
+        copy.comments = [line for line in copy.comments if not line.startswith("# rank =")]
     return copy
 
 
-def reconcile(original: Sentence, parsed: Sentence) -> bool:
-    """Finish a sentence parsed from `cleared(original)`. True if its new tree cost it an enhanced graph."""
+def reconcile(original: Sentence, analyses: Sequence[Sentence]) -> int:
+    """Finish the sentences parsed from `cleared(original)`. Returns how many lost an enhanced graph to a new tree."""
     for word in _checked_words(original):
         if original.upos[word] != BLANK:  # For a tagged word, a blank FEATS is a value: no features.
-            parsed.feats[word] = original.feats[word]
-    is_enhanced = bool(parsed.empty_nodes) or parsed.deps.count(BLANK) < len(parsed)
-    if is_enhanced and (parsed.heads, parsed.deprels) != (original.heads, original.deprels):
+            for parsed in analyses:
+                parsed.feats[word] = original.feats[word]
+    if not original.empty_nodes and original.deps.count(BLANK) == len(original):
+        return 0
+    changed = [parsed for parsed in analyses if (parsed.heads, parsed.deprels) != (original.heads, original.deprels)]
+    for parsed in changed:
         parsed.deps, parsed.empty_nodes = [BLANK] * len(parsed), []
-        return True
-    return False
+    return len(changed)

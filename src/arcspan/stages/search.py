@@ -35,10 +35,11 @@ class Bracket(NamedTuple):
 
 Brackets = Mapping[int, Sequence[Bracket]]
 
+# Best first, each with log p(analysis | words). The first is the sentence itself, and the others are copies.
+Analyses = list[tuple[float, Sentence]]
+
 
 @dataclass
 class Outcome:
     joined: int = 0  # Sentences whose tree had to be joined from fragments.
-    # With `k_best` or `confidence`, each sentence's analyses, best first, with log p(analysis | words).
-    # The first is the sentence itself, and the others are copies.
-    ranked: dict[int, list[tuple[float, Sentence]]] = field(default_factory=dict)
+    ranked: dict[int, Analyses] = field(default_factory=dict)  # By a sentence's index, with `k_best` or `confidence`.

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from arcspan.chart.forest import Scores
 from arcspan.neural.graph import Array
 from arcspan.stages.batch import Batch
+from arcspan.stages.probabilities import softmax_shares
 from arcspan.syntax.sentence import BLANK
 
 TAG_COLUMNS = ("upos", "xpos", "feats")
@@ -21,9 +23,14 @@ class Tagger:
             name: {value: np.flatnonzero(values == value) for value in set(values)}
             for name, values in self._values.items()
         }
+        self.main_column = (self.columns or TAG_COLUMNS)[0]  # The one whose probability is given.
+        self.main_values: list[str] = self._values[self.main_column].tolist()
+        self._kinds = np.unique(self.main_values, return_inverse=True)[1]
 
-    def __call__(self, batch: Batch, scores: Array) -> Array:
-        """Returns the tag of each position, from `scores[position, tag]`."""
+    def __call__(self, batch: Batch, scores: Array, temperature: float | None = None) -> tuple[Array, Scores | None]:
+        """Returns the tag of each position, from `scores[position, tag]`, and with a temperature each word's
+        probability.
+        """
         given = {name: batch.given(name) for name in self.columns}
         tags: Array = scores.argmax(axis=1)
         for word, values in self._overruled(batch, tags, given).items():
@@ -36,7 +43,19 @@ class Tagger:
         of_words = tags[batch.positions]
         for name in self.columns:
             batch.fill(name, self._values[name][of_words].tolist(), given[name])
-        return tags
+        return tags, self._probabilities(scores[batch.positions], of_words, given, temperature) if temperature else None
+
+    def _probabilities(
+        self, scores: Array, tags: Array, given: dict[str, list[tuple[int, str]]], temperature: float
+    ) -> Scores:
+        certain = {word for word, _ in given.get(self.main_column, ())}
+        for name, values in given.items():
+            for word, value in values:
+                if word not in certain:
+                    scores[word, self._tags_with[name].get(value, [])] += _GIVEN_BONUS
+        shares = softmax_shares(scores, tags, self._kinds, temperature)
+        shares[list(certain)] = 1.0
+        return shares
 
     def _overruled(
         self, batch: Batch, tags: Array, given: dict[str, list[tuple[int, str]]]
