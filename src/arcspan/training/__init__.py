@@ -68,7 +68,14 @@ def train(
         raise missing_extra("train", "this recipe")
     treebanks = [read_checked(source, encoding) for source in train_sources]
     dev_treebanks = [read_checked(source, encoding) for source in dev_sources]
-    treebanks, dev_treebanks = _usable(*((treebanks, dev_treebanks) if dev_sources else held_out(treebanks)), chosen)
+    heads, trees = isinstance(chosen, FastRecipe | PaperRecipe), not isinstance(chosen, PaperRecipe)
+    treebanks = [with_only(treebank, heads, trees, "this recipe learns from") for treebank in treebanks]
+    if not dev_sources:
+        treebanks, dev_treebanks = held_out(treebanks)
+    inherited = {graph for model in (start, tutor) if model for graph in model.graphs}
+    heads = "labels" in inherited or any(map(has_heads, all_sentences(treebanks)))
+    trees = "spans" in inherited or any(sentence.tree for sentence in all_sentences(treebanks))
+    dev_treebanks = [with_only(treebank, heads, trees, "the training data has") for treebank in dev_treebanks]
 
     if isinstance(chosen, PcfgRecipe | LexicalisedRecipe):
         model = _train_grammar(treebanks, dev_treebanks, chosen)
@@ -111,15 +118,6 @@ def _recipe(
     if changed := [key for key, value in shape.items() if getattr(chosen, key) != value]:
         raise OptionError(f"the model to go on from has {changed[0]} = {shape[changed[0]]}, which cannot change")
     return chosen
-
-
-def _usable(train: list[Treebank], dev: list[Treebank], recipe: Recipe) -> tuple[list[Treebank], list[Treebank]]:
-    """Without the kinds of tree that the recipe cannot learn, and in dev those that training lacks."""
-    heads, trees = isinstance(recipe, FastRecipe | PaperRecipe), not isinstance(recipe, PaperRecipe)
-    train = [with_only(treebank, heads, trees, "this recipe learns from") for treebank in train]
-    sentences = all_sentences(train)
-    heads, trees = any(map(has_heads, sentences)), any(sentence.tree for sentence in sentences)
-    return train, [with_only(treebank, heads, trees, "the training data has") for treebank in dev]
 
 
 def _train_grammar(
