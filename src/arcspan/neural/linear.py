@@ -83,7 +83,7 @@ def _score(values: Hashes, case: int, templates: Indices, weights: Weights) -> f
 
 
 @inner_kernel
-def _add(source: Weights, row: int, target: Weights, target_row: int) -> None:
+def _add(source: Weights, row: int | np.int64, target: Weights, target_row: int) -> None:
     for unit in range(source.shape[1]):
         target[np.uint32(target_row), unit] += source[np.uint32(row), unit]
 

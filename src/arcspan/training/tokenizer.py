@@ -34,7 +34,9 @@ _TEMPLATES = {
         ending starting, across before_across, ending starting across, across across_entry, ending ending_entry,
         starting starting_entry, ending starting across across_entry, ending char-1, starting char+1, across char-1,
         across char+1, ending starting char-1, ending starting char+1, ending_entry starting_entry across,
-        ending_entry char+1, char-1 starting_entry, across form-1 form+1
+        ending_entry char+1, char-1 starting_entry, across form-1 form+1,
+        run-1 form-1 form+1, run-1 form-1 form+1 form+2 form+3, ending_entry form-1 form+1,
+        ending_entry form-1 form+1 across across_entry
     """,
     "end": """
         tag-3, tag-2, tag-1, tag+0, tag+1, tag+2, tag+3, tag+4,
@@ -64,7 +66,7 @@ _HABIT = 0.002  # Two classes of character that are cut, or joined, more rarely 
 _FOLDS = 10
 _RECASED_SHARE = 0.25  # Of the paragraphs are also shown in lower case, and as many in capitals.
 _FEW_CAPITALS = 0.005  # Text with a smaller share of one case looks the same without it.
-_EASY_SHARE = {"cut": 0.3, "end": 0.03, "multiword": 0.03}  # Of the cases that a gate answers are learnt again.
+_EASY_SHARE = {"cut": 0.3, "end": 0.3, "multiword": 0.03}  # Of the cases that a gate answers are learnt again.
 _MARGIN = 0.5  # A gate is surer of the text that it learnt from than of new text.
 
 

@@ -80,9 +80,9 @@ def lexicon_table(lexicon: Hashes) -> Hashes:
 
 
 @inner_kernel
-def _entry(table: Hashes, spelling: int) -> int:
+def _entry(table: Hashes, spelling: int | np.int64) -> int:
     """A token's fields, or 0."""
-    return table[_slot(table, spelling)] & FIELDS_MASK
+    return int(table[_slot(table, int(spelling))] & FIELDS_MASK)
 
 
 @inner_kernel
