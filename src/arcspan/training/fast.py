@@ -78,9 +78,7 @@ def train_fast(
         _report_trees(material.treebanks)
     course = FastCourse("accurate" if isinstance(recipe, AccurateRecipe) else "fast", material, dev, recipe, init)
     course.trained.about["best epoch"] = fit(course, recipe.seed, checkpoint)
-    if search := course.trained.spec.dependencies:
-        search.temperature = 1.5
-    course.trained.choose_search(dev, recipe)
+    course.trained.tune(dev, recipe)
     return course.trained
 
 

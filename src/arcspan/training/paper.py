@@ -69,7 +69,9 @@ def train_paper(
     tagger = course.trained
     spec = msgspec.structs.replace(tagger.spec, dependencies=orders.dependencies, windows=orders.windows)
     modules, signatures = tagger.modules | orders.modules, tagger.signatures | orders.signatures
-    return Trained(spec, tagger.vocabulary, modules, signatures, orders.about)
+    trained = Trained(spec, tagger.vocabulary, modules, signatures, orders.about)
+    trained.calibrate(dev)
+    return trained
 
 
 def train_orders(

@@ -16,6 +16,7 @@ from arcspan.stages.annotator import Annotator, AnnotatorSpec
 from arcspan.stages.search import Search
 from arcspan.syntax.heads import crossing_words
 from arcspan.syntax.sentence import Sentence
+from arcspan.training.calibration import calibrate
 from arcspan.training.export import Signature, as_graphs, export
 from arcspan.training.finishing import dev_scores, words_of
 from arcspan.training.loop import training_device
@@ -55,6 +56,17 @@ class Trained:
         )
         scores = {name: found[name] for name in ("UPOS", "UAS", "LAS", "F1") if name in found}
         return scores | {"mean": (scores["LAS"] + scores["F1"]) / 2} if {"LAS", "F1"} <= scores.keys() else scores
+
+    def tune(self, dev: Sequence[Sentence], recipe: FastRecipe) -> None:
+        """Pruning needs calibrated arcs, and the calibration of trees depends on the weight of their parts."""
+        _log.info("calibrating, and choosing the search")
+        self.calibrate(dev)
+        self.choose_search(dev, recipe)
+        if self.spec.dependencies and self.spec.dependencies.part_weight != _PART_WEIGHTS[0]:
+            self.calibrate(dev)
+
+    def calibrate(self, dev: Sequence[Sentence]) -> None:
+        calibrate(self.spec, self.vocabulary, as_graphs(self.modules), dev, training_device().type == "cuda")
 
     def choose_search(self, dev: Sequence[Sentence], recipe: FastRecipe) -> None:
         """Set the weight of the parts, and the order and decoder unless the recipe names them."""
