@@ -2,9 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from arcspan.errors import missing_extra
 from arcspan.syntax.conllu import format_sentence
 from arcspan.syntax.sentence import Sentence, Word
+from arcspan.syntax.table import COLUMN_TYPES, word_columns
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(slots=True, repr=False)
@@ -27,3 +33,12 @@ class Document:
     def to_conllu(self, offsets: bool = False) -> str:
         """The document as CoNLL-U. `offsets` adds `TokenRange=start:end` to MISC."""
         return "".join([format_sentence(sentence, offsets) for sentence in self.sentences])
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each word, with its CoNLL-U columns, its offsets, its head's word and its sentence."""
+        try:
+            import pandas
+        except ImportError:
+            raise missing_extra("pandas", "to_pandas") from None
+        columns = word_columns(self.sentences)
+        return pandas.DataFrame({name: pandas.array(columns[name], kind) for name, kind in COLUMN_TYPES.items()})
