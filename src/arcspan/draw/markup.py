@@ -11,7 +11,8 @@ from arcspan.errors import OptionError
 Style = Literal["text", "html", "latex"]
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+# Also what reorders the text after it, and what XML or UTF-8 cannot hold.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "#$%&_{}"},

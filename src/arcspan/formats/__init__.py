@@ -20,7 +20,8 @@ Sentences = FilePath | Sentence | Iterable[Sentence | Document]
 READERS = {"conllu": read_conllu, "jsonl": read_jsonl, "ptb": read_ptb, "tokens": read_tokens}
 RAW_FORMATS = ("text", "lines")  # These need a model's tokenizer.
 TREE_FORMATS = ("conllu", "jsonl", "ptb")
-OUTPUT_FORMATS = (*TREE_FORMATS, "text", "tokens")
+PARSE_OUTPUT_FORMATS = ("conllu", "ptb", "jsonl", "drawing")
+OUTPUT_FORMATS = (*PARSE_OUTPUT_FORMATS, "text", "tokens")
 
 _SUFFIXES = {".conllu": "conllu", ".conll": "conllu", ".conllx": "conllu", ".jsonl": "jsonl"}
 _SUFFIXES |= dict.fromkeys((".ptb", ".mrg", ".penn", ".psd", ".tree", ".trees", ".brackets"), "ptb")
@@ -81,6 +82,7 @@ def write(sentences: Sentences, path: FilePath, format: str | None = None, offse
     check_format(format, OUTPUT_FORMATS)
     formatters: dict[str, Callable[[Sentence], str]] = {
         "conllu": partial(format_sentence, offsets=offsets),
+        "drawing": Sentence.draw,
         "jsonl": format_jsonl,
         "ptb": format_ptb,
         "tokens": format_tokens,

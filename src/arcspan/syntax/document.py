@@ -42,3 +42,8 @@ class Document:
             raise missing_extra("pandas", "to_pandas") from None
         columns = word_columns(self.sentences)
         return pandas.DataFrame({name: pandas.array(columns[name], kind) for name, kind in COLUMN_TYPES.items()})
+
+    def _repr_html_(self) -> str | None:
+        from arcspan.draw.pictures import for_notebook
+
+        return for_notebook(self.sentences, "html")

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from arcspan.errors import InputError
 from arcspan.syntax.heads import children_of, tree_fault
 from arcspan.syntax.tree import Tree
+
+if TYPE_CHECKING:
+    from arcspan.draw.pictures import PictureStyle
 
 BLANK = "_"
 NO_SPACE_AFTER = "SpaceAfter=No"
@@ -137,6 +140,22 @@ class Sentence:
     @property
     def starts_paragraph(self) -> bool:
         return any(line[1:].lstrip().startswith(("newpar ", "newdoc ")) for line in map("{} ".format, self.comments))
+
+    def draw(self, style: PictureStyle = "text") -> str:
+        """The picture, as "text", "svg", "html" or "latex". `arcspan.draw.picture` has more options."""
+        from arcspan.draw.pictures import picture
+
+        return picture(self, style)
+
+    def _repr_html_(self) -> str | None:
+        from arcspan.draw.pictures import for_notebook
+
+        return for_notebook(self, "html")
+
+    def _repr_svg_(self) -> str | None:
+        from arcspan.draw.pictures import for_notebook
+
+        return for_notebook(self, "svg")
 
     def error(self, cause: str) -> InputError:
         """An error that says where this sentence is."""

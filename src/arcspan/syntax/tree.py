@@ -4,9 +4,12 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from arcspan.errors import InputError, OptionError
+
+if TYPE_CHECKING:
+    from arcspan.draw.pictures import PictureStyle
 
 WRAPPERS = frozenset({"", "ROOT", "TOP", "VROOT"})  # Labels of a top node that is no constituent.
 
@@ -134,6 +137,22 @@ class Tree:
     def expand_unary(self) -> "Tree":
         """A copy with the chains from before `collapse_unary`."""
         return self._restore("unary")
+
+    def draw(self, style: "PictureStyle" = "text") -> str:
+        """The picture, as "text", "svg", "html" or "latex". `arcspan.draw.picture` has more options."""
+        from arcspan.draw.pictures import picture
+
+        return picture(self, style)
+
+    def _repr_html_(self) -> str | None:
+        from arcspan.draw.pictures import for_notebook
+
+        return for_notebook(self, "html")
+
+    def _repr_svg_(self) -> str | None:
+        from arcspan.draw.pictures import for_notebook
+
+        return for_notebook(self, "svg")
 
     def _is_phrase(self) -> bool:
         return len(self.children) != 1 or isinstance(self.children[0], Tree)
