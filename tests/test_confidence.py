@@ -17,6 +17,7 @@ from arcspan.neural.graph import OnnxGraph
 from arcspan.stages import dependencies
 from arcspan.stages.annotator import Annotator, AnnotatorSpec
 from arcspan.stages.constituents import ConstituentSpec
+from arcspan.stages.probabilities import softmax_shares
 from arcspan.syntax.sentence import attributes
 from arcspan.syntax.spans import spans_of
 from arcspan.training.calibration import calibrate
@@ -219,3 +220,28 @@ def test_the_command(command):
     listed = from_conllu(done.stdout)
     assert [(one.id, one.comment("rank")) for one in listed] == [("2", "1"), ("2.rank2", "2"), ("2.rank3", "3")]
     assert all(0 <= probability <= 1 for one in listed for probability in probabilities(one))
+
+
+def test_only_overruled_words_have_their_state_weakened(bracketer):
+    spec, vocabulary, graphs = made_up_span_head()
+    weakening, dev = copy.copy(bracketer), bracketer(word_salad(30, 10))
+    weakening._annotator = Annotator(spec, vocabulary, graphs)
+
+    def parses(weight):
+        spec.overruled_weight = weight
+        return weakening(dev, keep="upos", confidence=True)
+
+    assert parses(0.3) == parses(1.0)
+    for sentence in dev:
+        sentence.upos[0] = "SYM"
+    assert parses(0.3) != parses(1.0)
+    calibrate(spec, vocabulary, graphs, parses(0.3).sentences)
+    assert spec.overruled_weight < 1
+
+
+@pytest.mark.parametrize("spread", [0.5, 4, 40])
+def test_the_quick_softmax_is_right_to_four_decimals(spread):
+    scores, kinds = np.random.default_rng(0).normal(0, spread, (200, 300)).astype(np.float32), np.arange(300) % 7
+    weights, best = np.exp(scores.astype(np.float64) / 1.5), scores.argmax(axis=1)
+    expected = (weights * (kinds == kinds[best, None])).sum(axis=1) / weights.sum(axis=1)
+    np.testing.assert_allclose(softmax_shares(scores, best, kinds, 1.5), expected, atol=1e-4)

@@ -74,7 +74,9 @@ class Parser:
         With a `report` to count it, so does one whose kept heads fit no tree; without, that is an error.
         """
         run = Run(self._annotator, report, options)
-        return run.finished(map_windows(run.parse, enumerate(sentences), lambda one: run.cost * len(one[1]), run.jobs))
+        return run.finished(
+            map_windows(run.parse, enumerate(sentences), lambda one: run.cost * len(one[1].forms), run.jobs)
+        )
 
     def split(self, given: Input, format: str = "text") -> Iterator[Sentence]:
         """The sentences and words of an input, not yet parsed."""

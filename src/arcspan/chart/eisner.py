@@ -31,7 +31,7 @@ def best_heads(scores: NDArray[np.floating], lengths: Indices, single_root: bool
     complete, ending, incomplete = inside[_COMPLETE], inside[_ENDING], inside[_INCOMPLETE]
     pending = np.empty((size + 1, 2), np.int64)
     for sentence in range(len(lengths)):
-        last = np.int64(lengths[sentence])
+        last = int(np.int64(lengths[sentence]))
         for word in range(size):
             heads[sentence, word] = -1
         _inside(False, scores[sentence], last, single_root, inside)
@@ -64,7 +64,7 @@ def max_marginals(scores: Scores, lengths: Indices, single_root: bool) -> Scores
     best = np.full(scores.shape, -np.inf)
     inside, outside = np.empty((3, size, size)), np.empty((3, size, size))
     for sentence in range(len(lengths)):
-        last = np.int64(lengths[sentence])
+        last = int(np.int64(lengths[sentence]))
         _inside(False, scores[sentence], last, single_root, inside)
         _outside(False, scores[sentence], last, single_root, inside, outside, best[sentence])
     return best
@@ -77,7 +77,7 @@ def marginals(scores: Scores, lengths: Indices, single_root: bool, best: Indices
     log_z, probabilities = np.full(len(lengths), -np.inf), np.zeros(scores.shape)
     weights, inside, outside = np.zeros((size, size)), np.empty((3, size, size)), np.empty((3, size, size))
     for sentence in range(len(lengths)):
-        last = np.int64(lengths[sentence])
+        last = int(np.int64(lengths[sentence]))
         if best[sentence, 1] < 0:
             continue
         # The best tree weighs 1, and there are fewer than e^(1.91 n) trees. Long sentences try a few scales.

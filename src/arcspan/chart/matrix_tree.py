@@ -48,7 +48,7 @@ def _in_weights(scores: Scores, lengths: Indices, single_root: bool, best: Indic
     for sentence in range(len(lengths)):
         if best[sentence, 1] < 0:
             continue
-        last, arc, shares = np.int64(lengths[sentence]), scores[sentence], probabilities[sentence]
+        last, arc, shares = int(np.int64(lengths[sentence])), scores[sentence], probabilities[sentence]
         order, scale = _order(best[sentence], lengths[sentence]), 0.0
         for word in range(1, last + 1):  # Here tables are [dependent, head].
             top = -np.inf

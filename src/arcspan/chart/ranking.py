@@ -53,7 +53,7 @@ def _rank(
     scores, found, taken = [0.0], [0], [0]  # The first entries only tell numba the types.
     for goal in range(len(goals)):
         # The loss; where the earlier derivation starts in `taken`; the place of the turn; its edge; the loss before.
-        waiting = [(0.0, 0, 0, np.int64(best_edge[goals[goal]]), 0.0)]
+        waiting = [(0.0, 0, 0, int(np.int64(best_edge[goals[goal]])), 0.0)]
         rank = 0
         while waiting and rank < k and best[goals[goal]] > -np.inf:
             loss, source, turn, turn_edge, loss_before = heapq.heappop(waiting)
@@ -69,7 +69,7 @@ def _rank(
                 if place >= turn:
                     if next_worse[edge] == _UNKNOWN:
                         next_worse[edge] = _next_worse(losses, neighbours, first_edge[item], edge)
-                    other = np.int64(next_worse[edge])
+                    other = int(np.int64(next_worse[edge]))
                     if other >= 0:
                         base = loss_before if place == turn else loss
                         heapq.heappush(waiting, (base + losses[other], start, place, other, base))

@@ -27,7 +27,7 @@ def best_heads(scores: NDArray[np.floating], lengths: Indices, single_root: bool
     arc = np.empty((size, size))
     for sentence in range(len(lengths)):
         _transpose(scores[sentence], arc)
-        _solve(arc, np.int64(lengths[sentence]), single_root, work, heads[sentence])
+        _solve(arc, int(np.int64(lengths[sentence])), single_root, work, heads[sentence])
     return heads
 
 
@@ -45,7 +45,7 @@ def k_best_heads(scores: Scores, lengths: Indices, single_root: bool, k: int) ->
     last_rule, words = np.empty(k, np.int64), np.empty(k, np.int64)
     runner_up = np.empty(k)
     for sentence in range(len(lengths)):
-        last, found = np.int64(lengths[sentence]), trees[sentence]
+        last, found = int(np.int64(lengths[sentence])), trees[sentence]
         for rank in range(k):
             split = runner_up[:rank].argmax() if rank else 0
             if rank and runner_up[split] == -np.inf:

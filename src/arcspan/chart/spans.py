@@ -19,7 +19,7 @@ def best_spans(scores: NDArray[np.float32], lengths: Indices) -> Indices:
     pending = np.empty((size + 1, 2), np.int64)
     count = 0
     for sentence in range(len(lengths)):
-        length = np.int64(lengths[sentence])
+        length = int(np.int64(lengths[sentence]))
         for first in range(length, 0, -1):
             for last in range(first, length + 1):
                 inside = 0.0 if first == last else -np.inf
@@ -64,10 +64,10 @@ def span_sets(candidates: Flags, lengths: Indices) -> tuple[Forest, Indices]:
 @kernel
 def _fill_span_sets(parts: Indices, lengths: Indices, size: int, edges: Indices, goals: Indices) -> tuple[int, int]:
     """Counts the edges and items, and writes the edges if there is room. Item 1 + p is the phrase of part p."""
-    count, items, end = np.int64(0), len(parts) + 1, 0
+    count, items, end = int(np.int64(0)), len(parts) + 1, 0
     starting, lowest, anything = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
     for sentence in range(len(lengths)):
-        length = np.int64(lengths[sentence])
+        length = int(np.int64(lengths[sentence]))
         for word in range(size):
             starting[word], lowest[word] = len(parts), 1 if word == length else word + 1
         while end < len(parts) and parts[end, 0] == sentence:

@@ -19,7 +19,7 @@ from arcspan.stages.lemmatizer import Lemmatizer, LemmatizerSpec
 from arcspan.stages.pieces import PieceReader, PieceSpec
 from arcspan.stages.probabilities import USUAL_TEMPERATURE, Temperature, attribute_texts, with_attributes
 from arcspan.stages.search import Analyses, Brackets, Outcome, Search
-from arcspan.stages.tagger import Tagger
+from arcspan.stages.tagger import Tagged, Tagger
 from arcspan.stages.word_windows import WindowReader, WindowSpec, all_arc_scores
 from arcspan.syntax.sentence import Sentence
 
@@ -37,6 +37,8 @@ class AnnotatorSpec(msgspec.Struct):
     constituents: ConstituentSpec | None = None
     pieces: PieceSpec | None = None  # With it, the encoder also reads a transformer's vectors.
     tag_temperature: Temperature = USUAL_TEMPERATURE  # Calibrates TagProb.
+    # Where a given tag overrules the network's, the word's state, which led it astray, is scaled down by this.
+    overruled_weight: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1.0
 
 
 class Annotator:
@@ -81,9 +83,12 @@ class Annotator:
         reader, transformer = self._pieces
         return self._encode(features, reader(batch, transformer))
 
-    def refine(self, batch: Batch, untagged: Array, tags: Array) -> list[Array]:
+    def refine(self, batch: Batch, untagged: Array, tagged: Tagged) -> list[Array]:
         """The states that have seen each position's tag, and the encoder's arc scores."""
-        return self._refine(untagged, tags.reshape(-1, batch.size))
+        if tagged.overruled:
+            untagged = untagged.copy()
+            untagged.reshape(len(tagged.tags), -1)[tagged.overruled] *= self._spec.overruled_weight
+        return self._refine(untagged, tagged.tags.reshape(-1, batch.size))
 
     def arc_inputs(self, batch: Batch, states: Array, arcs: Array) -> tuple[Array, Array]:
         """From what `refine` gave, the arc scores to parse with and the states that score parts."""
@@ -96,8 +101,8 @@ class Annotator:
         """Annotate one batch of any size. With confidence or k-best, returns each sentence's analyses."""
         weighs = search.confidence or search.k_best > 0
         untagged, tag_scores = self.encode(batch)
-        tags, tag_probs = self.tagger(batch, tag_scores, self._spec.tag_temperature if search.confidence else None)
-        states, arcs = self.refine(batch, untagged, tags)
+        tagged = self.tagger(batch, tag_scores, self._spec.tag_temperature if search.confidence else None)
+        states, arcs = self.refine(batch, untagged, tagged)
         if self._lemmatizer and search.dependencies:
             self._lemmatizer(batch, states)
         analyses = None
@@ -108,11 +113,12 @@ class Annotator:
             if weighs:
                 trees = found.weigh(max(search.k_best, 1), self.dependencies.spec.tree_temperature(search))
                 labels = self.labeller.of_lists(batch, trees.heads, states, search.confidence)
-                analyses = dependency_analyses(batch, trees, *labels, tag_probs)
+                analyses = dependency_analyses(batch, trees, *labels, tagged.probabilities)
             else:
                 self.labeller(batch, found.heads, states)
-        elif tag_probs is not None:
-            batch.fill("misc", with_attributes(batch.column("misc"), attribute_texts({"TagProb": tag_probs})))
+        elif tagged.probabilities is not None:
+            texts = attribute_texts({"TagProb": tagged.probabilities})
+            batch.fill("misc", with_attributes(batch.column("misc"), texts))
         if self.constituents and search.constituents:
             if weighs:
                 return with_trees(batch, analyses, self.constituents.ranked(batch, states, search, brackets or {}))

@@ -1,6 +1,5 @@
 """The probability of a word's tag, head or label, and how MISC shows it."""
 
-import math
 from collections.abc import Mapping
 from functools import cache
 from typing import Annotated
@@ -9,7 +8,7 @@ import msgspec
 import numpy as np
 
 from arcspan.chart.forest import Scores
-from arcspan.jit import kernel
+from arcspan.jit import vector_kernel
 from arcspan.neural.graph import Array
 from arcspan.syntax.sentence import BLANK
 
@@ -22,18 +21,24 @@ USUAL_TEMPERATURE = 1.5
 _DECIMALS = 3
 
 
-@kernel
+@vector_kernel
 def softmax_shares(scores: Array, chosen: Array, kinds: Array, temperature: float) -> Scores:
-    """In the softmax of each row, the share of the columns that are of the `chosen` column's kind."""
+    """In the softmax of each row, the share of the columns that are of the `chosen` column's kind.
+
+    `exp` does not vectorise, so e^x is the 64th power of a series for e^(x/64), which is right to four decimals.
+    """
     shares = np.empty(len(scores))
+    scale, limit = np.float32(1 / (64 * temperature)), np.float32(20 / 64)
+    zero, one, half, sixth = np.float32(0), np.float32(1), np.float32(1 / 2), np.float32(1 / 6)
     for row in range(len(scores)):
-        own, kind = scores[row, chosen[row]], kinds[chosen[row]]
-        floor, same, total = own - 12 * temperature, 0.0, 0.0  # Smaller terms do not show.
+        own, kind, same, total = scores[row, chosen[row]], kinds[chosen[row]], zero, zero
         for column in range(scores.shape[1]):
-            if scores[row, column] >= floor:
-                weight = math.exp(min((scores[row, column] - own) / temperature, 600.0))
-                total += weight
-                same += weight if kinds[column] == kind else 0.0
+            x = min(max((scores[row, column] - own) * scale, -limit), limit)
+            weight = one + x * (one + x * (half + x * sixth))
+            for _ in range(6):
+                weight *= weight
+            total += weight
+            same += weight if kinds[column] == kind else zero
         shares[row] = same / total
     return shares
 

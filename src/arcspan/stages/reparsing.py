@@ -34,9 +34,9 @@ def _checked_words(sentence: Sentence) -> list[int]:
 
 def cleared(sentence: Sentence, predicted: Collection[str]) -> Sentence:
     """A copy in which the `predicted` columns are blank, except for checked words, with no stale probabilities."""
-    copy, checked = sentence.copy(), _checked_words(sentence)
+    copy, checked, length = sentence.copy(), _checked_words(sentence), len(sentence.forms)
     for name in predicted:
-        column = [None if name == "heads" else BLANK] * len(sentence)
+        column = [None if name == "heads" else BLANK] * length
         for word in checked:
             column[word] = getattr(sentence, name)[word]
         setattr(copy, name, column)
@@ -57,7 +57,7 @@ def reconcile(original: Sentence, analyses: Sequence[Sentence]) -> int:
         if original.upos[word] != BLANK:  # For a tagged word, a blank FEATS is a value: no features.
             for parsed in analyses:
                 parsed.feats[word] = original.feats[word]
-    if not original.empty_nodes and original.deps.count(BLANK) == len(original):
+    if not original.empty_nodes and original.deps.count(BLANK) == len(original.deps):
         return 0
     changed = [parsed for parsed in analyses if (parsed.heads, parsed.deprels) != (original.heads, original.deprels)]
     for parsed in changed:

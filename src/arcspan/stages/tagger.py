@@ -1,5 +1,7 @@
 """Needs the encoder's tag scores. Fills UPOS, XPOS and FEATS."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from arcspan.chart.forest import Scores
@@ -10,6 +12,12 @@ from arcspan.syntax.sentence import BLANK
 
 TAG_COLUMNS = ("upos", "xpos", "feats")
 _GIVEN_BONUS = 1e3  # Outweighs any score, so the tag that agrees with most given values wins.
+
+
+class Tagged(NamedTuple):
+    tags: Array  # [position]
+    overruled: list[int]  # The positions where a given value is not the network's choice.
+    probabilities: Scores | None  # [word]
 
 
 class Tagger:
@@ -27,13 +35,12 @@ class Tagger:
         self.main_values: list[str] = self._values[self.main_column].tolist()
         self._kinds = np.unique(self.main_values, return_inverse=True)[1]
 
-    def __call__(self, batch: Batch, scores: Array, temperature: float | None = None) -> tuple[Array, Scores | None]:
-        """Returns the tag of each position, from `scores[position, tag]`, and with a temperature each word's
-        probability.
-        """
+    def __call__(self, batch: Batch, scores: Array, temperature: float | None = None) -> Tagged:
+        """Tag from `scores[position, tag]`. Probabilities come only with a temperature."""
         given = {name: batch.given(name) for name in self.columns}
         tags: Array = scores.argmax(axis=1)
-        for word, values in self._overruled(batch, tags, given).items():
+        overruled = self._overruled(batch, tags, given)
+        for word, values in overruled.items():
             position = batch.positions[word]
             # The network never learned to rank the tags that it thinks absurd, so common ones are preferred.
             rescored = scores[position] + self._log_counts
@@ -43,17 +50,18 @@ class Tagger:
         of_words = tags[batch.positions]
         for name in self.columns:
             batch.fill(name, self._values[name][of_words].tolist(), given[name])
-        return tags, self._probabilities(scores[batch.positions], of_words, given, temperature) if temperature else None
+        shares = self._probabilities(batch, scores, tags, given, temperature) if temperature else None
+        return Tagged(tags, [batch.positions[word] for word in overruled], shares)
 
     def _probabilities(
-        self, scores: Array, tags: Array, given: dict[str, list[tuple[int, str]]], temperature: float
+        self, batch: Batch, scores: Array, tags: Array, given: dict[str, list[tuple[int, str]]], temperature: float
     ) -> Scores:
         certain = {word for word, _ in given.get(self.main_column, ())}
         for name, values in given.items():
             for word, value in values:
                 if word not in certain:
-                    scores[word, self._tags_with[name].get(value, [])] += _GIVEN_BONUS
-        shares = softmax_shares(scores, tags, self._kinds, temperature)
+                    scores[batch.positions[word], self._tags_with[name].get(value, [])] += _GIVEN_BONUS
+        shares: Scores = softmax_shares(scores, tags, self._kinds, temperature)[batch.positions]
         shares[list(certain)] = 1.0
         return shares
 

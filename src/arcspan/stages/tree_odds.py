@@ -109,8 +109,9 @@ class Found(NamedTuple):
         shape = len(self.heads), k, self.heads.shape[1]
         whole = Weighed(np.empty(shape, np.int32), np.empty(shape[:2]), np.empty(shape))
         for rows, search in self.searches:
-            for table, piece, blank in zip(whole, search.weigh(k, temperature), (-1, -np.inf, 0)):
-                table[rows] = _widened(piece, k, blank)
+            heads, log_probs, head_probs = search.weigh(k, temperature)
+            whole.heads[rows], whole.log_probs[rows] = _widened(heads, k, -1), _widened(log_probs, k, -np.inf)
+            whole.head_probs[rows] = _widened(head_probs, k, 0)
         return whole
 
 

@@ -25,6 +25,7 @@ from arcspan.syntax.spans import spans_of
 _TEMPERATURES = np.geomspace(0.7, 5.0, 64).round(2).tolist()
 _MOST_WORDS = 15_000  # For each kind of tree.
 _LONGEST_SENTENCE = 200
+_OVERRULED_WEIGHTS = (1.0, 0.5, 0.3, 0.2, 0.1)
 
 # For one batch: the probability of each choice at a temperature, and whether the choice is right.
 Choices = tuple[Callable[[float], Array], Array]
@@ -33,6 +34,7 @@ Choices = tuple[Callable[[float], Array], Array]
 class _Encoded(NamedTuple):
     gold: Batch
     batch: Batch  # The same words, with predicted tags.
+    untagged: Array
     tag_scores: Array
     states: Array
     arcs: Array
@@ -45,7 +47,7 @@ def calibrate(
     dev_sentences: Sequence[Sentence],
     on_gpu: bool = False,
 ) -> None:
-    """Set every temperature of `spec` in place. One that dev has no answers for is left as it is.
+    """Set the temperatures of `spec` and its `overruled_weight` in place, except where dev has no answers.
 
     The temperature for pruning changes which arcs survive, and the others change no tree. Those of the high orders
     depend on the pruning and on `part_weight`, so call this again if they change.
@@ -63,6 +65,8 @@ def calibrate(
         _calibrate_heads(annotator, annotator.dependencies, with_heads)
         labelled = [_label_choices(one, graphs["labels"], spec.labeller.labels) for one in with_heads]
         spec.labeller.temperature = _fitted(labelled) or spec.labeller.temperature
+        if with_heads and not spec.windows:
+            _fit_overruled_weight(annotator, spec, with_heads, graphs["labels"], spec.labeller.labels)
     if annotator.constituents and spec.constituents:
         _calibrate_phrases(annotator.constituents, spec.constituents, with_trees)
 
@@ -75,8 +79,8 @@ def _encoded(annotator: Annotator, sentences: list[Sentence]) -> Iterator[_Encod
         gold = Batch([sample[index] for index in indices])
         batch = Batch([Sentence.from_forms(sentence.forms) for sentence in gold.sentences])
         untagged, tag_scores = annotator.encode(batch)
-        states, arcs = annotator.refine(batch, untagged, annotator.tagger(batch, tag_scores)[0])
-        yield _Encoded(gold, batch, tag_scores, states, arcs)
+        states, arcs = annotator.refine(batch, untagged, annotator.tagger(batch, tag_scores))
+        yield _Encoded(gold, batch, untagged, tag_scores, states, arcs)
 
 
 def _fitted(batches: Sequence[Choices]) -> float | None:
@@ -124,6 +128,24 @@ def _label_choices(encoded: _Encoded, score_labels: Graph, names: list[str]) -> 
     return _softmax_choices(scores, labels, names)
 
 
+def _fit_overruled_weight(
+    annotator: Annotator, spec: AnnotatorSpec, encoded: Sequence[_Encoded], score_labels: Graph, names: list[str]
+) -> None:
+    """Choose the weight at which, with gold tags given, most words prefer their gold head and their gold label."""
+    given = [annotator.tagger(Batch([*map(Sentence.copy, one.gold.sentences)]), one.tag_scores) for one in encoded]
+
+    def right_at(weight: float) -> int:
+        spec.overruled_weight, right = weight, 0
+        for one, tagged in zip(encoded, given):
+            states, arcs = annotator.refine(one.batch, one.untagged, tagged)
+            words, heads = _known_arcs(one.gold)
+            right += (head_softmax(arcs, one.batch.lengths, 1.0)[0].argmax(axis=1).take(words) == heads).sum()
+            right += _label_choices(one._replace(states=states), score_labels, names)[1].sum()
+        return int(right)
+
+    spec.overruled_weight = max(_OVERRULED_WEIGHTS, key=right_at)
+
+
 def _calibrate_heads(annotator: Annotator, parser: DependencyParser, encoded: Sequence[_Encoded]) -> None:
     spec, known = parser.spec, [_known_arcs(one.gold) for one in encoded]
     inputs = [(*annotator.arc_inputs(one.batch, one.states, one.arcs), one.batch.lengths) for one in encoded]
@@ -160,7 +182,7 @@ def _calibrate_phrases(parser: ConstituentParser, spec: ConstituentSpec, encoded
         return (lambda t: inside_outside.marginals(forest, part_scores / t)[1][chosen]), is_gold[is_chosen]
 
     of_spans, of_labels = [], []
-    for gold, batch, _, states, _ in encoded:
+    for gold, batch, _, _, states, _ in encoded:
         phrases = [(row, span) for row, one in enumerate(gold.sentences) if one.tree for span in spans_of(one.tree)]
         spans = np.array([(row, span.start + 1, span.end) for row, span in phrases], np.int32).reshape(-1, 3)
         span_states, scores = parser.span_scores(batch, states, {})
