@@ -10,7 +10,6 @@ An item holds its category and its head's position and tag; an open one also its
 A head must outrank each of its sisters, so a tree has just one derivation.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 
 from arcspan.chart.coarse_spans import Limits
 from arcspan.chart.forest import Flags, Indices, Scores
-from arcspan.chart.span_forest import CATEGORY, SYMBOL, SpanForest, built
+from arcspan.chart.span_forest import CATEGORY, SYMBOL, Room, SpanForest, built
 from arcspan.jit import inner_kernel, kernel
 
 # An event's columns, and the values of STEP. NOTHING is no modifier so far, or as a CHILD the stop.
@@ -29,9 +28,13 @@ NOTHING = -1
 _OF_HEAD, _OF_CHILD, _OF_TAG, _OF_WORD = range(4)  # The distributions.
 _WHOLE, _BARE_LEFT = 0, 3  # With RIGHT and LEFT, the kinds of item. A bare one has no modifier yet, and needs one.
 _SPAN_SLOTS = 1 << 16
-_MAX_STEPS = 1 << 25
+_MEMO_SLOTS = 1 << 14
+_MAX_STEPS = 1 << 27
+_EDGES, _ITEMS, _SPAN_ITEM, _STEPS, _START, _END = range(6)
+_KIND, _NEXT = 4, 5
 
 Table = NDArray[np.uint64]
+_Head = tuple[int, int, int, int]  # The head's position and tag, the head child, and the latest modifier.
 
 
 class HeadModel(NamedTuple):
@@ -41,6 +44,7 @@ class HeadModel(NamedTuple):
     categories: Indices  # As in `Automata`.
     first_categories: Indices
     right_wins: Flags  # [label, left child, right child]: whether the right one has the better claim to be head
+    head_tags: Scores  # [symbol, tag]: the probability of its head's tag, for pruning
 
 
 def counted(events: Indices, chains: Indices) -> Table:
@@ -49,13 +53,6 @@ def counted(events: Indices, chains: Indices) -> Table:
     while not _count(table := np.zeros((size, 2), np.uint64), events, chains):
         size *= 2
     return table
-
-
-def headed_forest(
-    model: HeadModel, words: Indices, emissions: Scores, allowed: Indices, limits: Limits, best_only: bool
-) -> SpanForest | None:
-    """The trees whose nodes are all among `allowed`, which are items of a PCFG's forest. None if they are too many."""
-    return built(partial(_fill, model, words, emissions, allowed, limits, best_only), len(words))
 
 
 @inner_kernel
@@ -124,206 +121,279 @@ def _smoothed(
 
 
 class _Work(NamedTuple):
-    edges: Indices
-    scores: Scores
-    items: Indices
-    heads: Indices  # [item, (position, tag, head child, latest modifier, kind, next item of its list)]
-    best: Scores
-    lists: Indices  # [span, label, kind] -> the first item. Whole items are all under label 0.
-    slots: Indices  # A hash table of the span's items.
-    counts: Indices  # Edges, items, the span's first item, whether to keep the best only, and the span's start and end.
-    event: Indices
+    room: Room
+    model: HeadModel
+    limits: Limits
     words: Indices
     emissions: Scores
-    model: HeadModel
+    least: float
+    best_only: bool
+    posteriors: NDArray[np.float32]  # [span, category of a label], and in the last rows [word, category of a tag]
+    earliest: Indices  # [side, end, category]: the first start of an allowed phrase that an open item could grow into
+    heads: Indices  # [item, its `_Head`, its kind and the next item of its list]
+    lists: Indices  # [span, label, kind] -> the first item. Whole items are all under label 0.
+    slots: Indices  # A hash table of the span's items.
+    counts: Indices
+    event: Indices
+    memo_keys: Table
+    memo_scores: Scores
+    tops: Scores  # [category]
 
 
-@inner_kernel
-def _add(
-    work: _Work, kind: int, category: int, head: tuple[int, int, int, int], left: int, right: int, probability: float
-) -> None:
-    """Add an edge to one of the span's items. `head` is its first four columns of `heads`."""
-    edge, heads, counts = work.counts[0], work.heads, work.counts
-    if edge >= len(work.edges) or counts[1] >= len(heads) or 2 * (counts[1] - counts[2]) > _SPAN_SLOTS:
-        counts[0] = len(work.edges) + 1
-        return
-    key = _mix(
-        _mix(np.uint64(category * 4 + kind) << np.uint64(32), head[0] << 16 | head[1]), head[2] * 65537 + head[3]
-    )
-    slot = np.int64(key >> np.uint64(48))
-    item = work.slots[slot]
-    while item >= counts[2] and not (
-        heads[item, 4] == kind
-        and work.items[item, CATEGORY] == category
-        and (heads[item, 0], heads[item, 1], heads[item, 2], heads[item, 3]) == head
-    ):
-        slot = (slot + 1) % _SPAN_SLOTS
-        item = work.slots[slot]
-    score = np.log(probability)
-    total = score + work.best[left] + work.best[right]
-    if item < counts[2]:
-        item = work.slots[slot] = counts[1]
-        counts[1] += 1
-        symbol, span = work.model.categories[category, 0], counts[5] * (counts[5] - 1) // 2 + counts[4]
-        work.items[item, 0], work.items[item, 1], work.items[item, CATEGORY] = counts[4], counts[5], category
-        work.items[item, SYMBOL] = symbol if kind == _WHOLE else -1
-        heads[item, 0], heads[item, 1], heads[item, 2], heads[item, 3] = head
-        label, listed = 0 if kind == _WHOLE else symbol, min(kind, LEFT)
-        heads[item, 4], heads[item, 5], work.lists[span, label, listed] = kind, work.lists[span, label, listed], item
-        work.best[item] = total
-    elif total > work.best[item]:
-        work.best[item] = total
-    elif counts[3]:
-        return
-    work.edges[edge, 0], work.edges[edge, 1], work.edges[edge, 2], work.edges[edge, 3] = item, left, right, edge
-    work.scores[edge] = score
-    counts[0] += 1
-
-
-@inner_kernel
-def _probability(work: _Work, step: int, category: int, head: tuple[int, int, int, int], child: int) -> float:
-    """Of choosing the head child, or of a modifier with its tag and word, or for child 0 of stopping."""
-    event, (table, chains, diversity, categories, first_categories, _) = work.event, work.model
-    event[STEP], event[LABEL], event[PARENT] = step, categories[category, 0], categories[category, 1]
-    event[HEAD_WORD] = work.words[head[0]] if step != TOP else NOTHING
-    event[HEAD_TAG], event[HEAD], event[PREVIOUS], event[CHILD] = head[1], head[2], head[3], NOTHING
-    if child:
-        position, tag = work.heads[child, 0], work.heads[child, 1]
-        event[CHILD], event[CHILD_TAG], event[CHILD_WORD] = work.items[child, SYMBOL], tag, work.words[position]
-    chain = _OF_HEAD if step == CHOOSE_HEAD else _OF_CHILD
-    probability = _smoothed(table, chains, diversity, chain, event, 1 / len(first_categories))
-    if child:
-        if event[CHILD] != tag:
-            probability *= _smoothed(table, chains, diversity, _OF_TAG, event, 1 / work.emissions.shape[1])
-        emission = work.emissions[position, tag - work.lists.shape[1]]
-        probability *= _smoothed(table, chains, diversity, _OF_WORD, event, emission)
-    return probability
-
-
-@inner_kernel
-def _head_of(heads: Indices, item: int) -> tuple[int, int, int, int]:
-    return np.int64(heads[item, 0]), np.int64(heads[item, 1]), np.int64(heads[item, 2]), np.int64(heads[item, 3])
-
-
-@kernel
-def _fill(
+def headed_forest(
     model: HeadModel,
     words: Indices,
     emissions: Scores,
     allowed: Indices,
+    shares: Scores,
     limits: Limits,
+    least: float,
     best_only: bool,
-    edges: Indices,
-    scores: Scores,
-    items: Indices,
-) -> tuple[int, int, int]:
-    categories, first_categories, right_wins = model.categories, model.first_categories, model.right_wins
-    length, label_count, steps = len(words), len(right_wins), 0
-    first_leaf, span_count = first_categories[label_count], length * (length + 1) // 2
+) -> SpanForest | None:
+    """The trees whose nodes are all `allowed`: items of a PCFG's forest, with these `shares` of its probability.
 
-    # An open item must lie inside an allowed one. earliest[kind, end, category] is the first start of such an item.
-    kept, kept_leaves = np.zeros((span_count, first_leaf), np.bool_), np.zeros((length, len(categories)), np.bool_)
-    earliest = np.full((3, length + 2, first_leaf), length, np.int32)
-    for row in range(len(allowed)):
-        start, end, category = allowed[row, 0], allowed[row, 1], allowed[row, CATEGORY]
-        if category >= first_leaf:
-            kept_leaves[start, category] = True
-        else:
-            kept[end * (end - 1) // 2 + start, category] = True
-            earliest[LEFT, end, category] = min(earliest[LEFT, end, category], start)
-    for end in range(length, 0, -1):
-        for category in range(first_leaf):
-            earliest[RIGHT, end, category] = min(earliest[RIGHT, end + 1, category], earliest[LEFT, end, category])
+    An item's promise is that share, lowered by how far it trails its rivals. Two items are joined if the product of
+    their promises is above `least`. None if the forest is too large.
+    """
+    length, label_count, category_count = len(words), len(model.right_wins), len(model.categories)
+    first_leaf, span_count = model.first_categories[label_count], length * (length + 1) // 2
+    starts, ends, _, categories = allowed.T
+    is_phrase = categories < first_leaf
+    posteriors = np.zeros((span_count + length, max(first_leaf, category_count - first_leaf)), np.float32)
+    rows = np.where(is_phrase, ends * (ends - 1) // 2, span_count) + starts
+    posteriors[rows, categories - first_leaf * ~is_phrase] = np.maximum(shares, 1e-30)
+    earliest = np.full((LEFT + 1, length + 2, first_leaf), length, np.int32)
+    np.minimum.at(earliest[LEFT], (ends[is_phrase], categories[is_phrase]), starts[is_phrase])
+    earliest[RIGHT] = np.minimum.accumulate(earliest[LEFT, ::-1])[::-1]
 
-    heads, best = np.empty((len(items), 6), np.int32), np.empty(len(items))
-    lists, counts = np.zeros((span_count, label_count, 3), np.int32), np.zeros(6, np.int32)
-    slots, event = np.zeros(_SPAN_SLOTS, np.int32), np.zeros(CHILD_WORD + 1, np.int32)
-    wholes = np.zeros(span_count, np.int32)  # Those of finished spans, close together.
-    best[0], counts[1], counts[3] = 0.0, 1, best_only
-    work = _Work(edges, scores, items, heads, best, lists, slots, counts, event, words, emissions, model)
+    def fill(room: Room) -> tuple[int, int, int]:
+        work = _Work(
+            *(room, model, limits, words, emissions, float(least), best_only, posteriors, earliest),
+            heads=np.empty((len(room.items), _NEXT + 1), np.int32),
+            lists=np.zeros((span_count, label_count, LEFT + 1), np.int32),
+            slots=np.zeros(_SPAN_SLOTS, np.int32),
+            counts=np.array([0, 1, 1, 0, 0, 0], np.int32),
+            event=np.zeros(CHILD_WORD + 1, np.int32),
+            memo_keys=np.zeros(_MEMO_SLOTS, np.uint64),
+            memo_scores=np.empty(_MEMO_SLOTS),
+            tops=np.empty(category_count),
+        )
+        return _fill(work)
+
+    return built(fill, length)
+
+
+@inner_kernel
+def _fill(work: _Work) -> tuple[int, int, int]:
+    counts, length, first_leaf = work.counts, len(work.words), work.earliest.shape[2]
     for end in range(1, length + 1):
         for start in range(end - 1, -1, -1):
-            span, limit = end * (end - 1) // 2 + start, limits.kind[start, end]
-            counts[2], counts[4], counts[5] = counts[1], start, end
-
-            # Modifiers.
-            for split in range(start + 1, end if limits.reach[limit, label_count] else 0):
-                left, right = split * (split - 1) // 2 + start, span + split - start
-                for side in range(RIGHT, LEFT + 1):
-                    child = wholes[right if side == RIGHT else left]
-                    while child:
-                        symbol, label = items[child, SYMBOL], categories[items[child, CATEGORY], 1]
-                        reach = limits.reach[limits.kind[items[child, 0], items[child, 1]], min(symbol, label_count)]
-                        opened = lists[left if side == RIGHT else right, label, side] if reach > label_count else 0
-                        while opened:
-                            category, head = items[opened, CATEGORY], _head_of(heads, opened)
-                            wins = (
-                                right_wins[label, symbol, head[2]]
-                                if side == LEFT
-                                else not right_wins[label, head[2], symbol]
-                            )
-                            if wins and earliest[side, end, category] <= start:
-                                probability = _probability(work, side, category, head, child)
-                                _add(work, side, category, (*head[:3], np.int64(symbol)), opened, child, probability)
-                                steps += 1
-                            opened = heads[opened, 5]
-                        child = heads[child, 5]
-
-            # Stops. In a known bracket a phrase must end.
-            for label in range(label_count if counts[1] > counts[2] else 0):
-                for side in range(RIGHT, LEFT + 1):
-                    opened = lists[span, label, side] if label < limits.reach[limit, label_count] else 0
-                    while opened:
-                        category, head = items[opened, CATEGORY], _head_of(heads, opened)
-                        if earliest[LEFT, end, category] <= start if side == RIGHT else kept[span, category]:
-                            probability = _probability(work, side, category, head, 0)
-                            head = (head[0], head[1], head[2] if side == RIGHT else NOTHING, NOTHING)
-                            _add(work, LEFT if side == RIGHT else _WHOLE, category, head, opened, 0, probability)
-                        opened = heads[opened, 5]
-                    if limit:
-                        lists[span, label, side] = 0
-
-            for category in range(first_leaf, len(categories) if end - start == 1 else 0):
-                if kept_leaves[start, category]:
-                    _add(
-                        work, _WHOLE, category, (start, np.int64(categories[category, 0]), NOTHING, NOTHING), 0, 0, 1.0
-                    )
-
-            # Head children: of phrases that end here, from the lowest label up, and then of those that go on.
-            for turn in range(label_count + 1 if lists[span, 0, _WHOLE] else 0):
-                child = lists[span, 0, _WHOLE]
-                while child:
-                    symbol, label = items[child, SYMBOL], categories[items[child, CATEGORY], 1]
-                    reach = limits.reach[limit, min(symbol, label_count)]
-                    ends = turn == label < reach and not label <= symbol < label_count
-                    goes_on = turn == label_count < reach and symbol != label_count - 1
-                    head = (np.int64(heads[child, 0]), np.int64(heads[child, 1]), np.int64(symbol), NOTHING)
-                    for category in range(
-                        first_categories[label], first_categories[label + 1] if ends or goes_on else 0
-                    ):
-                        if kept[span, category] if ends else earliest[RIGHT, end, category] <= start:
-                            probability = _probability(work, CHOOSE_HEAD, category, head, 0)
-                            if goes_on and earliest[RIGHT, end + 1, category] <= start:
-                                _add(work, RIGHT, category, head, child, 0, probability)
-                            if earliest[LEFT, end, category] < start + ends:
-                                probability *= _probability(work, RIGHT, category, head, 0)
-                                if ends:
-                                    probability *= _probability(work, LEFT, category, head, 0)
-                                closed = (head[0], head[1], NOTHING if ends else head[2], NOTHING)
-                                _add(work, _WHOLE if ends else _BARE_LEFT, category, closed, child, 0, probability)
-                    child = heads[child, 5]
-            wholes[span] = lists[span, 0, _WHOLE]
-            if counts[0] > len(edges) or steps > _MAX_STEPS:
+            span, limit = end * (end - 1) // 2 + start, work.limits.kind[start, end]
+            counts[_SPAN_ITEM], counts[_START], counts[_END] = counts[_ITEMS], start, end
+            for category in range(first_leaf, len(work.model.categories) if end - start == 1 else 0):
+                if work.posteriors[len(work.lists) + start, category - first_leaf]:
+                    head = (start, np.int64(work.model.categories[category, 0]), NOTHING, NOTHING)
+                    _add(work, _WHOLE, category, head, 0, 0, 0.0, 1.0)
+            if work.limits.reach[limit, -1]:
+                _add_modifiers(work, span, start, end)
+            if counts[_ITEMS] > counts[_SPAN_ITEM]:
+                _add_stops(work, span, start, end, limit)
+                _add_head_children(work, span, start, end, limit)
+                for label in range(work.lists.shape[1]):
+                    for side in range(RIGHT, LEFT + 1):
+                        _compare(work, span, label, side)
+            if counts[_EDGES] > len(work.room.edges) or counts[_STEPS] > _MAX_STEPS:
                 return -1, 0, 0
+    return _add_goal(work)
 
-    # The root's own head word. The goal is one more item, which is no node.
-    edge, goal, child = counts[0], counts[1], wholes[span_count - length]
+
+@inner_kernel
+def _add_modifiers(work: _Work, span: int, start: int, end: int) -> None:
+    (_, _, items, _, promise), lists, heads, right_wins = work.room, work.lists, work.heads, work.model.right_wins
+    label_count = lists.shape[1]
+    for split in range(start + 1, end):
+        left, right = split * (split - 1) // 2 + start, span + split - start
+        for side in range(RIGHT, LEFT + 1):
+            child = lists[right if side == RIGHT else left, 0, _WHOLE]
+            while child:
+                symbol, label = np.int64(items[child, SYMBOL]), work.model.categories[items[child, CATEGORY], 1]
+                reach = work.limits.reach[work.limits.kind[items[child, 0], items[child, 1]], min(symbol, label_count)]
+                opened = lists[left if side == RIGHT else right, label, side] if reach > label_count else 0
+                while opened:
+                    category, head = items[opened, CATEGORY], _head_of(heads, opened)
+                    yields = (
+                        right_wins[label, symbol, head[2]] if side == LEFT else not right_wins[label, head[2], symbol]
+                    )
+                    likely = promise[opened] * promise[child] >= work.least
+                    if likely and yields and work.earliest[side, end, category] <= start:
+                        score, weakest = _score(work, side, category, head, child), min(promise[opened], promise[child])
+                        _add(work, side, category, (head[0], head[1], head[2], symbol), opened, child, score, weakest)
+                    opened = heads[opened, _NEXT]
+                    work.counts[_STEPS] += 1
+                child = heads[child, _NEXT]
+
+
+@inner_kernel
+def _add_stops(work: _Work, span: int, start: int, end: int, limit: int) -> None:
+    """In a known bracket a phrase must end."""
+    for label in range(work.lists.shape[1]):
+        for side in range(RIGHT, LEFT + 1):
+            opened = work.lists[span, label, side] if label < work.limits.reach[limit, -1] else 0
+            while opened:
+                category, head = work.room.items[opened, CATEGORY], _head_of(work.heads, opened)
+                if (
+                    work.earliest[LEFT, end, category] <= start
+                    if side == RIGHT
+                    else work.posteriors[span, category] > 0
+                ):
+                    score, kind = _score(work, side, category, head, 0), LEFT if side == RIGHT else _WHOLE
+                    head = (head[0], head[1], head[2] if side == RIGHT else NOTHING, NOTHING)
+                    _add(work, kind, category, head, opened, 0, score, work.room.promise[opened])
+                opened = work.heads[opened, _NEXT]
+            if limit:
+                work.lists[span, label, side] = 0
+
+
+@inner_kernel
+def _add_head_children(work: _Work, span: int, start: int, end: int, limit: int) -> None:
+    """First of the phrases that end here, from the lowest label up, and in a last turn of those that go on."""
+    (_, _, items, _, promise), earliest, first_categories = work.room, work.earliest, work.model.first_categories
+    label_count = work.lists.shape[1]
+    for turn in range(label_count + 1 if work.lists[span, 0, _WHOLE] else 0):
+        if turn == label_count:
+            _compare(work, span, 0, _WHOLE)
+        child = work.lists[span, 0, _WHOLE]
+        while child:
+            symbol, label = np.int64(items[child, SYMBOL]), work.model.categories[items[child, CATEGORY], 1]
+            reach = work.limits.reach[limit, min(symbol, label_count)]
+            ends = turn == label < reach and not label <= symbol < label_count
+            goes_on = turn == label_count < reach and symbol != label_count - 1
+            for category in range(first_categories[label], first_categories[label + 1] if ends or goes_on else 0):
+                if work.posteriors[span, category] > 0 if ends else earliest[RIGHT, end, category] <= start:
+                    position, tag, _, _ = _head_of(work.heads, child)
+                    head = (position, tag, symbol, NOTHING)
+                    score = _score(work, CHOOSE_HEAD, category, head, 0)
+                    if goes_on and earliest[RIGHT, end + 1, category] <= start:
+                        _add(work, RIGHT, category, head, child, 0, score, promise[child])
+                    if earliest[LEFT, end, category] < start + ends:
+                        for side in range(RIGHT, RIGHT + 1 + ends):
+                            score += _score(work, side, category, head, 0)
+                        kind, head = (_WHOLE, (position, tag, NOTHING, NOTHING)) if ends else (_BARE_LEFT, head)
+                        _add(work, kind, category, head, child, 0, score, promise[child])
+            child = work.heads[child, _NEXT]
+
+
+@inner_kernel
+def _compare(work: _Work, span: int, label: int, kind: int) -> None:
+    """Lower each listed item's promise by how far it trails its category's best, and unlist the hopeless."""
+    (_, _, items, best, promise), heads, tops = work.room, work.heads, work.tops
+    label_count, first_leaf = work.lists.shape[1], work.earliest.shape[2]
+    first, work.lists[span, label, kind] = work.lists[span, label, kind], 0
+    for turn in range(3):
+        item = first
+        while item:
+            category, position, tag, after = items[item, CATEGORY], heads[item, 0], heads[item, 1], heads[item, _NEXT]
+            if turn == 0:
+                tops[category] = -np.inf
+            else:
+                head_tag = work.model.head_tags[work.model.categories[category, 0], tag - label_count]
+                merit = best[item] + np.log(head_tag * work.emissions[position, tag - label_count])
+                tops[category] = max(tops[category], merit)
+                if turn == 2:
+                    if category >= first_leaf:
+                        promise[item] = work.posteriors[len(work.lists) + position, category - first_leaf]
+                    elif kind == _WHOLE:
+                        promise[item] = work.posteriors[span, category]
+                    promise[item] *= np.exp(merit - tops[category])
+                    if promise[item] >= work.least:
+                        heads[item, _NEXT], work.lists[span, label, kind] = work.lists[span, label, kind], item
+            item = after
+
+
+@inner_kernel
+def _add_goal(work: _Work) -> tuple[int, int, int]:
+    """The root's own head word. The goal is one more item, which is no node."""
+    edges, scores, items, _, _ = work.room
+    edge, goal, root = work.counts[_EDGES], work.counts[_ITEMS], work.earliest.shape[2] - 1
+    child = work.lists[len(work.lists) - len(work.words), 0, _WHOLE]
     while child:
-        if items[child, SYMBOL] == label_count - 1:
+        if items[child, CATEGORY] == root:
             if edge == len(edges) or goal == len(items):
                 return -1, 0, 0
             edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3] = goal, child, 0, edge
-            scores[edge] = np.log(_probability(work, TOP, first_leaf - 1, (NOTHING, NOTHING, NOTHING, NOTHING), child))
+            scores[edge] = _score(work, TOP, root, (NOTHING, NOTHING, NOTHING, NOTHING), child)
             items[goal, SYMBOL], edge = -1, edge + 1
-        child = heads[child, 5]
-    return (edge, goal + 1, goal) if edge > counts[0] else (edge, goal, 0)
+        child = work.heads[child, _NEXT]
+    return (edge, goal + 1, goal) if edge > work.counts[_EDGES] else (edge, goal, 0)
+
+
+@inner_kernel
+def _head_of(heads: Indices, item: int) -> _Head:
+    return np.int64(heads[item, 0]), np.int64(heads[item, 1]), np.int64(heads[item, 2]), np.int64(heads[item, 3])
+
+
+@inner_kernel
+def _key(kind: int, category: int, head: _Head) -> np.uint64:
+    return _mix(
+        _mix(np.uint64(category * 4 + kind) << np.uint64(32), head[0] << 16 ^ head[1]), head[2] * 65537 + head[3]
+    )
+
+
+@inner_kernel
+def _add(work: _Work, kind: int, category: int, head: _Head, left: int, right: int, score: float, hope: float) -> None:
+    """Add an edge to one of the span's items, whose promise is then at least `hope`."""
+    (edges, scores, items, best, promise), heads, counts, lists = work.room, work.heads, work.counts, work.lists
+    edge, total = counts[_EDGES], score + best[left] + best[right]
+    if edge >= len(edges) or counts[_ITEMS] >= len(items) or 2 * (counts[_ITEMS] - counts[_SPAN_ITEM]) > _SPAN_SLOTS:
+        counts[_EDGES] = len(edges) + 1
+        return
+    slot = np.int64(_key(kind, category, head) % np.uint64(_SPAN_SLOTS))
+    item = work.slots[slot]
+    while item >= counts[_SPAN_ITEM] and not (
+        heads[item, _KIND] == kind and items[item, CATEGORY] == category and _head_of(heads, item) == head
+    ):
+        slot = (slot + 1) % _SPAN_SLOTS
+        item = work.slots[slot]
+    if item < counts[_SPAN_ITEM]:
+        item = work.slots[slot] = counts[_ITEMS]
+        counts[_ITEMS] += 1
+        symbol, start, end = work.model.categories[category, 0], counts[_START], counts[_END]
+        items[item, 0], items[item, 1], items[item, 2], items[item, 3] = start, end, -1 if kind else symbol, category
+        heads[item, 0], heads[item, 1], heads[item, 2], heads[item, 3] = head
+        listed = (end * (end - 1) // 2 + start, symbol if kind else 0, min(kind, LEFT))
+        heads[item, _KIND], heads[item, _NEXT], lists[listed] = kind, lists[listed], item
+        best[item], promise[item] = -np.inf, 0.0
+    promise[item] = max(promise[item], hope)
+    if total > best[item] or not work.best_only:
+        best[item] = max(best[item], total)
+        edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3], scores[edge] = item, left, right, edge, score
+        counts[_EDGES] += 1
+
+
+@inner_kernel
+def _score(work: _Work, step: int, category: int, head: _Head, child: int) -> float:
+    """The log probability of the head child, of a modifier with its tag and word, or for child 0 of stopping."""
+    symbol, position, tag = NOTHING, NOTHING, NOTHING
+    if child:
+        symbol, position, tag = work.room.items[child, SYMBOL], work.heads[child, 0], work.heads[child, 1]
+    key = _mix(_key(step, category, head), (position << 20 ^ tag) << 20 ^ symbol)
+    slot = key % np.uint64(_MEMO_SLOTS)
+    if work.memo_keys[slot] != key:
+        event, categories, label_count = work.event, work.model.categories, work.lists.shape[1]
+        event[STEP], event[LABEL], event[PARENT] = step, categories[category, 0], categories[category, 1]
+        event[HEAD_WORD] = work.words[head[0]] if step != TOP else NOTHING
+        event[HEAD_TAG], event[HEAD], event[PREVIOUS] = head[1], head[2], head[3]
+        event[CHILD], event[CHILD_TAG], event[CHILD_WORD] = symbol, tag, work.words[position]
+        first, probability = _OF_HEAD if step == CHOOSE_HEAD else _OF_CHILD, 1.0
+        for chain in range(first, 1 + (_OF_WORD if child else first)):
+            if chain != _OF_TAG or symbol != tag:
+                broadest = (
+                    work.emissions[position, tag - label_count]
+                    if chain == _OF_WORD
+                    else 1 / len(work.model.first_categories)
+                )
+                probability *= _smoothed(
+                    work.model.table, work.model.chains, work.model.diversity, chain, event, broadest
+                )
+        work.memo_keys[slot], work.memo_scores[slot] = key, np.log(probability)
+    return float(work.memo_scores[slot])

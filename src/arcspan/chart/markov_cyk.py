@@ -6,19 +6,24 @@ A category is a symbol under a parent. Each label's rules are an automaton that 
     state(i, j)     ← state(i, k) category(k, j)     a middle child
     category(i, j)  ← state(i, k) category(k, j)     the last child
     category(i, j)  ← category(i, j)                 the only child
+
+An item's promise is how much more this grammar likes it than the coarse one does, beside the others of its span.
+An edge is kept if its coarse posterior, times the promise of its two items, is above `least`.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arcspan.chart.coarse_spans import FIRST, LAST, MIDDLE, ONLY, CoarseChart, Limits
 from arcspan.chart.forest import Flags, Indices, Scores
-from arcspan.chart.span_forest import CATEGORY, SYMBOL, SpanForest, built
-from arcspan.jit import inner_kernel, kernel
+from arcspan.chart.span_forest import CATEGORY, SYMBOL, Room, SpanForest, built
+from arcspan.jit import inner_kernel
 
-_MAX_STEPS = 1 << 31
+_MAX_STEPS = 1 << 30
+_STATES, _CHILDREN = range(2)
+_EDGES, _ITEMS, _SPAN_ITEM, _STEPS = range(4)
 
 
 class Automata(NamedTuple):
@@ -27,189 +32,237 @@ class Automata(NamedTuple):
     categories: Indices  # [category, (symbol, parent's label, first state)]
     first_categories: Indices  # [symbol + 1]
     finished: Indices  # [state, 2]: the range of categories whose phrases pass through the state
-    moves: Indices  # [state, child's symbol, whether it is the last] -> move, or 0 for none
-    targets: Indices  # [move] -> state
-    log_probs: Scores  # [move]
+    log_probs: NDArray[np.float32]  # [state, child's symbol, whether it is the last]
+    targets: Indices  # [state, child's symbol] -> state
     coarse: Scores  # The weights of the coarse chart.
+
+
+class _Work(NamedTuple):
+    room: Room
+    automata: Automata
+    chart: CoarseChart
+    limits: Limits
+    least: float
+    best_only: bool
+    kept: Flags  # [span, category of a label]
+    begun: Scores  # [start, category]: the share of its label's phrases that have this parent
+    following: Indices  # [item] -> the next of its list
+    lists: Indices  # [span, label, 2] -> the first of the label's states, and of its possible children
+    latest: Indices  # [category, or state after the categories] -> item
+    counts: Indices  # Of edges, items, items before this span, and steps.
 
 
 def markov_forest(
     automata: Automata, leaves: Scores, chart: CoarseChart, limits: Limits, least: float, best_only: bool
 ) -> SpanForest | None:
-    """The trees whose edges all have a coarse posterior above `least`. None if they are too many.
+    """`leaves[word, tag's category]` is the word's probability. None if the forest is too large.
 
-    `leaves[word, tag's category]` is the word's probability. `best_only` leaves out edges that no best subtree uses.
+    `best_only` leaves out edges that no best subtree uses.
     """
-    kept = _kept_categories(automata, chart, limits, least)
-    return built(partial(_fill, automata, leaves, chart, limits, kept, least, best_only), len(leaves))
+    length, span_count, label_count = len(leaves), len(chart.mass), limits.reach.shape[1] - 1
+    first_leaf = automata.first_categories[label_count]
+    kept, begun = np.zeros((span_count, first_leaf), np.bool_), np.zeros((length, first_leaf))
+
+    def fill(room: Room) -> tuple[int, int, int]:
+        following, lists = np.empty(len(room.items), np.int32), np.zeros((span_count, label_count, 2), np.int32)
+        latest = np.zeros(len(automata.categories) + len(automata.finished), np.int32)
+        counts, begun[:] = np.array([0, 1, 1, 0], np.int32), 0.0
+        work = _Work(
+            room, automata, chart, limits, float(least), best_only, kept, begun, following, lists, latest, counts
+        )
+        return _fill(work, leaves), int(counts[_ITEMS]), int(latest[first_leaf - 1])
+
+    return built(fill, length)
 
 
-@kernel
-def _kept_categories(automata: Automata, chart: CoarseChart, limits: Limits, least: float) -> Flags:
-    """[span, category of a label]; and in the last rows, [start, category] for any end."""
-    inside, outside, mass, _ = chart
-    length, label_count, block = len(limits.kind), limits.reach.shape[1] - 1, inside.shape[1] // 4
-    categories, first_categories, coarse = automata.categories, automata.first_categories, automata.coarse
-    root = first_categories[label_count] - 1
-    kept = np.zeros((len(inside) + length, root + 1), np.bool_)
-    kept[len(inside) - length, root] = kept[len(inside), root] = True
-    for end in range(1, length + 1):
-        for start in range(end):
+@inner_kernel
+def _fill(work: _Work, leaves: Scores) -> int:
+    _keep_categories(work)
+    for end in range(1, len(leaves) + 1):
+        for start in range(end - 1, -1, -1):
             span = end * (end - 1) // 2 + start
-            for label in range(label_count - 1 if mass[span] > least else 0):
-                if inside[span, label] * outside[span, label] > least:
+            if work.chart.mass[span] > work.least:
+                work.counts[_SPAN_ITEM] = work.counts[_ITEMS]
+                if end - start == 1:
+                    _add_tags(work, leaves, span, start)
+                else:
+                    _add_later_children(work, span, start, end)
+                _add_first_children(work, span, start, end)
+                _compare(work, span, start, end)
+                if work.counts[_EDGES] > len(work.room.edges) or work.counts[_STEPS] > _MAX_STEPS:
+                    return -1
+    return int(work.counts[_EDGES])
+
+
+@inner_kernel
+def _keep_categories(work: _Work) -> None:
+    (inside, outside, mass, _), kept, begun = work.chart, work.kept, work.begun
+    length, label_count, first_categories = len(begun), work.lists.shape[1], work.automata.first_categories
+    kept[len(kept) - length, -1] = True
+    begun[0, -1] = 1.0
+    for start in range(length):
+        for end in range(start + 1, length + 1):
+            span = end * (end - 1) // 2 + start
+            for label in range(label_count - 1 if mass[span] > work.least else 0):
+                if inside[span, label] * outside[span, label] > work.least:
                     for category in range(first_categories[label], first_categories[label + 1]):
-                        share = 0.0
-                        for place in range(
-                            categories[category, 1], limits.reach[limits.kind[start, end], label], block
-                        ):
-                            share += coarse[label, place] * outside[span, place]
-                        if share * inside[span, label] > least:
-                            kept[span, category] = kept[len(inside) + start, category] = True
-    return kept
+                        share = inside[span, label] * _outside(work, category, span, work.limits.kind[start, end])
+                        if share > work.least:
+                            kept[span, category] = True
+                            begun[start, category] += share
+        for label in range(label_count):
+            most = 1e-300
+            for category in range(first_categories[label], first_categories[label + 1]):
+                most = max(most, begun[start, category])
+            for category in range(first_categories[label], first_categories[label + 1]):
+                begun[start, category] /= most
 
 
-class _Work(NamedTuple):
-    edges: Indices
-    scores: Scores
-    items: Indices
-    best: Scores  # [item]
-    following: Indices  # [item] -> the next of its list
-    lists: Indices  # [span, label, 2] -> the first of the label's states, and of its possible children
-    latest: Indices  # [category, or state after the categories] -> item
-    counts: Indices  # Edges, items, the span's first item, and whether to keep the best only.
+@inner_kernel
+def _outside(work: _Work, category: int, span: int, limit: int) -> float:
+    """The coarse outside sum of a symbol under one parent, in any role."""
+    symbol, place, total = work.automata.categories[category, 0], work.automata.categories[category, 1], 0.0
+    while place < work.limits.reach[limit, min(symbol, work.lists.shape[1])]:
+        total += work.automata.coarse[symbol, place] * work.chart.outside[span, place]
+        place += work.chart.outside.shape[1] // 4
+    return total
+
+
+@inner_kernel
+def _add_tags(work: _Work, leaves: Scores, span: int, start: int) -> None:
+    categories, first_leaf = work.automata.categories, work.kept.shape[1]
+    for category in range(first_leaf, len(categories)):
+        symbol, parent, probability = (
+            categories[category, 0],
+            categories[category, 1],
+            leaves[start, category - first_leaf],
+        )
+        if probability > 0.0:
+            emission = work.chart.emissions[start, symbol - work.lists.shape[1]]
+            if emission * _outside(work, category, span, work.limits.kind[start, start + 1]) > work.least:
+                _add(work, category, symbol, parent, start, start + 1, 0, 0, np.log(probability))
+
+
+@inner_kernel
+def _as_child(work: _Work, child: int, span: int, start: int, end: int, place: int) -> float:
+    """What an item adds to a place in its span's coarse cell."""
+    symbol, label_count = work.room.items[child, SYMBOL], work.lists.shape[1]
+    if place >= work.limits.reach[work.limits.kind[start, end], min(symbol, label_count)]:
+        return 0.0
+    weight = (
+        work.chart.inside[span, symbol] if symbol < label_count else work.chart.emissions[start, symbol - label_count]
+    )
+    return float(weight * work.automata.coarse[symbol, place])
+
+
+@inner_kernel
+def _add_later_children(work: _Work, span: int, start: int, end: int) -> None:
+    (inside, outside, _, _), lists, following = work.chart, work.lists, work.following
+    _, _, items, _, promise = work.room
+    label_count, block, state_zero = lists.shape[1], inside.shape[1] // 4, len(work.automata.categories)
+    for label in range(label_count):
+        for last in range(2):
+            place, role = (label, LAST) if last else (FIRST * block + label, MIDDLE)
+            if inside[span, place] * outside[span, place] <= work.least:
+                continue
+            for split in range(start + 1, end if place < work.limits.reach[work.limits.kind[start, end], -1] else 0):
+                left, right = split * (split - 1) // 2 + start, span + split - start
+                child = lists[right, label, _CHILDREN] if lists[left, label, _STATES] else 0
+                while child:
+                    share = inside[left, FIRST * block + label] * outside[span, place] * promise[child]
+                    share *= _as_child(work, child, right, split, end, role * block + label)
+                    item = lists[left, label, _STATES]
+                    while item and share * promise[item] > work.least:
+                        _move(work, items[item, CATEGORY] - state_zero, last, start, end, item, child)
+                        item = following[item]
+                        work.counts[_STEPS] += 1
+                    child = following[child]
+
+
+@inner_kernel
+def _add_first_children(work: _Work, span: int, start: int, end: int) -> None:
+    """Only children come first, from the lowest label up."""
+    categories, first_categories, outside = work.automata.categories, work.automata.first_categories, work.chart.outside
+    for last in range(1, -1, -1):
+        for label in range(work.lists.shape[1]):
+            place, child = (ONLY if last else FIRST) * outside.shape[1] // 4 + label, work.lists[span, label, _CHILDREN]
+            while child:
+                share, state = _as_child(work, child, span, start, end, place) * outside[span, place], -1
+                for category in range(
+                    first_categories[label], first_categories[label + 1] if share > work.least else 0
+                ):
+                    if categories[category, 2] != state and share * work.begun[start, category] > work.least:
+                        state = categories[category, 2]
+                        _move(work, state, last, start, end, 0, child)
+                child = work.following[child]
+
+
+@inner_kernel
+def _compare(work: _Work, span: int, start: int, end: int) -> None:
+    """Give the span's items their promise, and list the states that could be in an edge, the most promising first."""
+    (_, _, items, best, promise), following, (inside, outside, _, emissions) = work.room, work.following, work.chart
+    categories, finished, label_count = work.automata.categories, work.automata.finished, work.lists.shape[1]
+    first, stop, block = work.counts[_SPAN_ITEM], work.counts[_ITEMS], inside.shape[1] // 4
+    top, fine_most, coarse_most = -np.inf, 1e-300, 0.0
+    for item in range(first, stop):
+        top = max(top, best[item])
+    for item in range(first, stop):
+        symbol, key, weight = items[item, SYMBOL], items[item, CATEGORY], np.exp(max(best[item] - top, -200.0))
+        if symbol >= 0:
+            below = inside[span, symbol] if symbol < label_count else emissions[start, symbol - label_count]
+            above = _outside(work, key, span, work.limits.kind[start, end])
+        else:
+            category, after = finished[key - len(categories), 0], finished[key - len(categories), 1]
+            below, above = inside[span, block + categories[category, 0]], outside[span, block + categories[category, 0]]
+            weight *= work.begun[start, category] if after - category == 1 else 1.0
+        promise[item] = weight / below
+        fine_most, coarse_most = max(fine_most, weight * above), max(coarse_most, below * above)
+    for item in range(first, stop):
+        promise[item] *= coarse_most / fine_most
+        if items[item, SYMBOL] < 0:
+            label = categories[finished[items[item, CATEGORY] - len(categories), 0], 0]
+            if promise[item] * inside[span, block + label] * outside[span, block + label] > work.least:
+                before, after = 0, work.lists[span, label, _STATES]
+                while after and promise[after] > promise[item]:
+                    before, after = after, following[after]
+                following[item], following[before] = after, item
+                if not before:
+                    work.lists[span, label, _STATES] = item
+
+
+@inner_kernel
+def _move(work: _Work, state: int, last: int, start: int, end: int, left: int, child: int) -> None:
+    """Read a child in a state."""
+    (categories, _, finished, log_probs, targets, _), symbol = work.automata, work.room.items[child, SYMBOL]
+    score = np.float64(log_probs[state, symbol, last])
+    if score > -np.inf and last:
+        for key in range(finished[state, 0], finished[state, 1]):
+            if work.kept[end * (end - 1) // 2 + start, key]:
+                _add(work, key, categories[key, 0], categories[key, 1], start, end, left, child, score)
+    elif score > -np.inf:
+        _add(work, len(categories) + targets[state, symbol], -1, -1, start, end, left, child, score)
 
 
 @inner_kernel
 def _add(
     work: _Work, key: int, symbol: int, label: int, start: int, end: int, left: int, right: int, score: float
 ) -> None:
-    """Add an edge to the span's item for `key`. A new item joins a list of `label`. Past the room, only count."""
-    edge, item = work.counts[0], work.latest[key]
-    if edge >= len(work.edges) or work.counts[1] >= len(work.items):
-        work.counts[0] = len(work.edges) + 1
+    """Add an edge to the span's item for `key`. A new category joins the children of `label`."""
+    (edges, scores, items, best, _), counts, lists = work.room, work.counts, work.lists
+    edge, item, total = counts[_EDGES], work.latest[key], score + best[left] + best[right]
+    if edge >= len(edges) or counts[_ITEMS] >= len(items):
+        counts[_EDGES] = len(edges) + 1
         return
-    total = score + work.best[left] + work.best[right]
-    if item < work.counts[2]:
-        item = work.latest[key] = work.counts[1]
-        work.counts[1] += 1
-        work.items[item, 0], work.items[item, 1], work.items[item, 2], work.items[item, 3] = start, end, symbol, key
-        span, side = end * (end - 1) // 2 + start, 1 if symbol >= 0 else 0
-        work.following[item], work.lists[span, label, side] = work.lists[span, label, side], item
-        work.best[item] = total
-    elif total > work.best[item]:
-        work.best[item] = total
-    elif work.counts[3]:
+    if item < counts[_SPAN_ITEM]:
+        item = work.latest[key] = counts[_ITEMS]
+        counts[_ITEMS] += 1
+        items[item, 0], items[item, 1], items[item, 2], items[item, 3], best[item] = start, end, symbol, key, total
+        if symbol >= 0:
+            span = end * (end - 1) // 2 + start
+            work.following[item], lists[span, label, _CHILDREN] = lists[span, label, _CHILDREN], item
+    elif total > best[item]:
+        best[item] = total
+    elif work.best_only:
         return
-    work.edges[edge, 0], work.edges[edge, 1], work.edges[edge, 2], work.edges[edge, 3] = item, left, right, edge
-    work.scores[edge] = score
-    work.counts[0] += 1
-
-
-@inner_kernel
-def _move(
-    work: _Work, automata: Automata, kept: Flags, state: int, last: int, start: int, end: int, left: int, child: int
-) -> None:
-    """Read a child in a state."""
-    move = automata.moves[state, work.items[child, SYMBOL], last]
-    if move:
-        categories, low, score = automata.categories, automata.finished[state, 0], automata.log_probs[move]
-        if last:
-            for key in range(low, automata.finished[state, 1]):
-                if kept[end * (end - 1) // 2 + start, key]:
-                    _add(work, key, categories[key, 0], categories[key, 1], start, end, left, child, score)
-        else:
-            _add(work, len(categories) + automata.targets[move], -1, categories[low, 0], start, end, left, child, score)
-
-
-@kernel
-def _fill(
-    automata: Automata,
-    leaves: Scores,
-    chart: CoarseChart,
-    limits: Limits,
-    kept: Flags,
-    least: float,
-    best_only: bool,
-    edges: Indices,
-    scores: Scores,
-    items: Indices,
-) -> tuple[int, int, int]:
-    inside, outside, mass, emissions = chart
-    categories, first_categories, coarse = automata.categories, automata.first_categories, automata.coarse
-    length, label_count, block = len(leaves), limits.reach.shape[1] - 1, inside.shape[1] // 4
-    first_leaf, steps = first_categories[label_count], 0
-    best, following = np.empty(len(items)), np.empty(len(items), np.int32)
-    lists = np.zeros((len(inside), label_count, 2), np.int32)
-    latest, counts = np.zeros(len(categories) + len(automata.moves), np.int32), np.zeros(4, np.int32)
-    best[0], counts[1], counts[3] = 0.0, 1, best_only
-    work = _Work(edges, scores, items, best, following, lists, latest, counts)
-    for end in range(1, length + 1):
-        for start in range(end - 1, -1, -1):
-            span, limit = end * (end - 1) // 2 + start, limits.kind[start, end]
-            counts[2] = counts[1]
-            if mass[span] <= least:
-                continue
-
-            # Middle and last children.
-            for label in range(label_count):
-                for last in range(2):
-                    place = label if last else FIRST * block + label
-                    if place >= limits.reach[limit, label_count] or inside[span, place] * outside[span, place] <= least:
-                        continue
-                    role = (LAST if last else MIDDLE) * block + label
-                    for split in range(start + 1, end):
-                        left, right = split * (split - 1) // 2 + start, span + split - start
-                        child = lists[right, label, 1] if lists[left, label, 0] else 0
-                        while child:
-                            symbol = items[child, SYMBOL]
-                            share = (
-                                inside[right, symbol]
-                                if symbol < label_count
-                                else emissions[split, symbol - label_count]
-                            )
-                            share *= inside[left, FIRST * block + label] * coarse[symbol, role] * outside[span, place]
-                            reach = limits.reach[limits.kind[split, end], min(symbol, label_count)]
-                            begun = lists[left, label, 0] if share > least and role < reach else 0
-                            while begun:
-                                _move(
-                                    work,
-                                    automata,
-                                    kept,
-                                    items[begun, CATEGORY] - len(categories),
-                                    last,
-                                    start,
-                                    end,
-                                    begun,
-                                    child,
-                                )
-                                begun, steps = following[begun], steps + 1
-                            child = following[child]
-
-            # Tags.
-            for category in range(first_leaf, len(categories) if end - start == 1 else 0):
-                probability = leaves[start, category - first_leaf]
-                if probability > 0.0:
-                    symbol, parent, share = categories[category, 0], categories[category, 1], 0.0
-                    for place in range(parent, limits.reach[limit, label_count], block):
-                        share += coarse[symbol, place] * outside[span, place]
-                    if share * emissions[start, symbol - label_count] > least:
-                        _add(work, category, symbol, parent, start, end, 0, 0, np.log(probability))
-
-            # Only children, from the lowest label up, and then first children.
-            for last in range(1, -1, -1):
-                for label in range(label_count):
-                    place, child = (ONLY if last else FIRST) * block + label, lists[span, label, 1]
-                    while child:
-                        symbol, state = items[child, SYMBOL], -1
-                        share = inside[span, symbol] if symbol < label_count else emissions[start, symbol - label_count]
-                        share *= coarse[symbol, place] * outside[span, place]
-                        if share > least and place < limits.reach[limit, min(symbol, label_count)]:
-                            for category in range(first_categories[label], first_categories[label + 1]):
-                                if categories[category, 2] != state and kept[len(inside) + start, category]:
-                                    state = categories[category, 2]
-                                    _move(work, automata, kept, state, last, start, end, 0, child)
-                        child = following[child]
-            if counts[0] > len(edges) or steps > _MAX_STEPS:
-                return -1, 0, 0
-    return counts[0], counts[1], latest[first_leaf - 1]
+    edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3], scores[edge] = item, left, right, edge, score
+    counts[_EDGES] += 1

@@ -65,16 +65,27 @@ class SpanForest(NamedTuple):
         return nodes
 
 
-def built(fill: Callable[[Indices, Scores, Indices], tuple[int, int, int]], length: int) -> SpanForest | None:
-    """The forest that `fill(edges, scores, items)` writes, or None if it is past the budget.
+class Room(NamedTuple):
+    """The arrays that a chart fills."""
+
+    edges: Indices
+    scores: Scores
+    items: Indices
+    best: Scores  # [item]: the score of its best subtree so far
+    promise: Scores  # [item]: a guess at how likely it is, for pruning
+
+
+def built(fill: Callable[[Room], tuple[int, int, int]], length: int) -> SpanForest | None:
+    """The forest that `fill` writes, or None if it is past the budget.
 
     `fill` gives the number of edges, the number of items and the goal. When out of room it gives -1 edges.
     """
     room = min(length * _FIRST_EDGES_A_WORD, MAX_EDGES)
     while True:
         edges, scores, items = np.empty((room, 4), np.int32), np.empty(room), np.empty((room // 2, 4), np.int32)
-        items[0] = -1
-        edge_count, item_count, goal = fill(edges, scores, items)
+        best = np.empty(len(items))
+        items[0], best[0] = -1, 0.0
+        edge_count, item_count, goal = fill(Room(edges, scores, items, best, np.empty(len(items))))
         if edge_count >= 0:
             forest = Forest(edges[:edge_count], np.array([goal], np.int32), item_count)
             return SpanForest(forest, scores[:edge_count], items[:item_count])

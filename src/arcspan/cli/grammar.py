@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from arcspan.cli.grammar_counts import estimate, rules
 from arcspan.draw.markup import Style, markup_for, plain_probability
 from arcspan.errors import InputError, LimitError, OptionError
 from arcspan.files import (
@@ -40,9 +41,9 @@ _normalise = click.option(
 )
 
 
-@click.group()
+@click.group(commands=[estimate, rules])
 def command() -> None:
-    """Work with a context-free grammar of your own.
+    """Work with a context-free grammar of your own, or count one off a treebank.
 
     \b
     Example:

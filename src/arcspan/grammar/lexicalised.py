@@ -88,6 +88,9 @@ def head_model(events: Indices, right_wins: Flags, symbols: Symbols, automata: A
     for chain, (outcome, _, levels) in zip(chains, BACK_OFF):
         places = [outcome, *(column for level in levels for column in [*level, -1])]
         chain[: len(places)] = places
+    head_tags = np.ones((names.stop, names.stop))
+    chosen = events[events[:, STEP] == CHOOSE_HEAD]
+    np.add.at(head_tags, (chosen[:, LABEL], chosen[:, HEAD_TAG]), chosen[:, -1])
     return HeadModel(
         counted(np.ascontiguousarray(events), chains),
         chains,
@@ -95,4 +98,5 @@ def head_model(events: Indices, right_wins: Flags, symbols: Symbols, automata: A
         automata.categories,
         automata.first_categories,
         np.ascontiguousarray(right_wins),
+        (head_tags / head_tags.sum(axis=1, keepdims=True))[:, len(labels) :].copy(),
     )

@@ -13,7 +13,7 @@ _RARE = 10  # Words seen at most this often stand in for unknown ones.
 _LONGEST_SUFFIX = 4
 _CLASS_WEIGHT = 4.0  # How many words a class's broader class counts as.
 _WORD_WEIGHT = 0.5  # How many tokens a word's class counts as.
-_PARENT_WEIGHT = 5.0  # For each word of a tag under one parent, how many tokens the bare tag counts as.
+_PARENT_WEIGHT = 2.0  # For each word of a tag under one parent, how many tokens the bare tag counts as.
 _LEAST_TAG_SHARE = 1e-4  # Of the word's likeliest tag.
 _REPEATS = re.compile(r"(.)\1+")
 

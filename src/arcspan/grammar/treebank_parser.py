@@ -14,8 +14,10 @@ from arcspan.grammar.lexicon import Lexicon
 
 _LONGEST = 500
 _MAX_COARSE_PLACES = 1 << 22  # Spans times labels.
-_COARSE_SHARE = 0.01  # Under the lexicalised model, the coarse threshold as a share of the PCFG's.
-_SECOND_TRY = 1e-5  # The threshold is multiplied by this if it leaves no tree.
+_COARSE_SHARE = 0.001  # Under the lexicalised model, the coarse threshold as a share of the PCFG's.
+_SOFTENING = 0.7  # The PCFG is too sure of itself, so its log probabilities are scaled by this before it prunes.
+_BEAM_SHARE = 0.001  # Likewise the threshold within the lexicalised chart.
+_RETRIES = (1e-2, 1e-5)  # A threshold that leaves no tree is multiplied by each of these in turn.
 _UNKNOWN_WORD = -2
 
 
@@ -41,25 +43,31 @@ class TreebankParser:
             chart = coarse_chart(automata.coarse, emissions, limits, least)
             return markov_forest(automata, leaves, chart, limits, least, best_only and heads is None)
 
-        least = prune * _COARSE_SHARE if heads else prune
-        plain = _within_budget(plain_forest, least)
-        if least and not plain.has_tree and (wider := plain_forest(least * _SECOND_TRY)) and wider.has_tree:
-            plain = wider
+        plain = _search(plain_forest, prune * _COARSE_SHARE if heads else prune)
         if heads is None or not plain.has_tree:
             return plain
 
         numbers = np.array([self._symbols.word_ids.get(word, _UNKNOWN_WORD) for word in words], np.int32)
-        posteriors = np.where(plain.items[:, SYMBOL] >= 0, plain.posteriors()[1], 0.0)
-        _, best = plain.best()  # Always kept, so that there is a tree.
+        _, posteriors = plain._replace(scores=plain.scores * _SOFTENING).posteriors()
+        posteriors[plain.items[:, SYMBOL] < 0] = 0.0
 
         def lexicalised_forest(least: float) -> SpanForest | None:
-            allowed = np.concatenate([best, plain.items[posteriors > least]])
-            return headed_forest(heads, numbers, emissions, allowed, limits, best_only)
+            allowed = np.flatnonzero(posteriors > least)
+            items, shares = plain.items[allowed], posteriors[allowed]
+            return headed_forest(heads, numbers, emissions, items, shares, limits, least * _BEAM_SHARE, best_only)
 
-        return _within_budget(lexicalised_forest, prune)
+        lexicalised = _search(lexicalised_forest, prune)
+        return lexicalised if lexicalised.has_tree else plain
 
 
-def _within_budget(build: Callable[[float], SpanForest | None], least: float) -> SpanForest:
-    while (forest := build(least)) is None:
-        least = max(least * 30, 1e-8)
+def _search(build: Callable[[float], SpanForest | None], least: float) -> SpanForest:
+    """Prune harder until the forest fits its budget, or more gently until it has a tree."""
+    forest = build(least)
+    for factor in _RETRIES:
+        if least and forest and not forest.has_tree:
+            if (wider := build(least * factor)) is None:
+                break
+            forest = wider
+    while forest is None:
+        forest = build(least := max(least * 30, 1e-9))
     return forest

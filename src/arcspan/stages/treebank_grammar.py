@@ -34,7 +34,7 @@ class GrammarSpec(msgspec.Struct):
     tags: list[str]
     words: list[str]
     parent_annotation: bool
-    markov_order: Annotated[int, msgspec.Meta(ge=-1)]  # -1 for whole rules.
+    markov_order: Annotated[int, msgspec.Meta(ge=-1, le=100)]  # -1 for whole rules.
     prune: Annotated[float, msgspec.Meta(ge=0, lt=1)]
     head_rules: str | None = None
 
