@@ -11,7 +11,7 @@ import click
 from arcspan.cli import options
 from arcspan.errors import InputError
 from arcspan.files import STANDARD_STREAM, refuse_overwriting
-from arcspan.formats import RAW_FORMATS, READERS, TREE_FORMATS, format_of, tree_format_of, write
+from arcspan.formats import PARSE_OUTPUT_FORMATS, RAW_FORMATS, READERS, TREE_FORMATS, format_of, tree_format_of, write
 from arcspan.syntax.sentence import Sentence
 
 _log = logging.getLogger("arcspan")
@@ -31,8 +31,8 @@ _log = logging.getLogger("arcspan")
 @click.option(
     "--to",
     "output_format",
-    type=click.Choice(TREE_FORMATS),
-    help="ptb is one tree in brackets a line.  [default: by suffix, else conllu]",
+    type=click.Choice(PARSE_OUTPUT_FORMATS),
+    help="ptb is one tree in brackets a line; drawing is for the terminal.  [default: by suffix, else conllu]",
 )
 @click.option("--constituents", is_flag=True, help="Give both kinds of tree.")
 @click.option("--order", type=click.Choice(["o1", "o2sib", "o2g", "o3g"]), help="[default: the model's]")
