@@ -23,7 +23,7 @@ def right_heads(gold, parsed):
     return sum(a == b for a, b in zip(gold.heads, parsed.heads))
 
 
-def measure(parser, gold, options):
+def quality(parser, gold, options):
     import arcspan
     from arcspan.syntax.sentence import attributes
 
@@ -53,6 +53,10 @@ def measure(parser, gold, options):
     scores = [arcspan.evaluate(gold, parser(gold, keep=keep, **options))["LAS"] for keep in ("", "upos,xpos,feats")]
     yield "LAS with predicted tags, and with gold tags kept", "{:.2f}, {:.2f}".format(*scores)
 
+
+def cost(parser, gold, options):
+    import arcspan
+
     text = "\n\n".join(sentence.text for sentence in gold)
 
     def seconds(more):
@@ -62,7 +66,7 @@ def measure(parser, gold, options):
 
     rounds = [[seconds(more) for more in ({}, {"confidence": True}, {"k_best": 10})] for _ in range(ROUNDS)]
     plain, confidence, k_best = map(min, zip(*rounds))
-    yield "Microseconds a word, text to CoNLL-U", f"{plain / len(pairs) * 1e6:.1f}"
+    yield "Microseconds a word, text to CoNLL-U", f"{plain / len(gold.words) * 1e6:.1f}"
     yield "Time with confidence, and with the 10 best", f"{confidence / plain:.2f}×, {k_best / plain:.2f}×"
 
 
@@ -81,8 +85,9 @@ def main():
     parser, gold = arcspan.load(given.model), arcspan.read(given.dev)
     gc.freeze()  # As the command does.
     print("| | |\n|---|---|")
-    for name, value in measure(parser, gold, {"order": given.order, "projective": given.projective}):
-        print(f"| {name} | {value} |", flush=True)
+    for measure in (quality, cost):
+        for name, value in measure(parser, gold, {"order": given.order, "projective": given.projective}):
+            print(f"| {name} | {value} |", flush=True)
 
 
 if __name__ == "__main__":

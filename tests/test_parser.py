@@ -44,17 +44,18 @@ def test_new_words_get_lemmas_by_edits(parser):
     assert parser([["She", "glorped", "the", "wuggeries"]]).sentences[0].lemmas[3] == "wuggery"
 
 
+@pytest.mark.parametrize("projective", [True, False])
 @pytest.mark.parametrize("order", ORDERS)
-def test_every_tree_is_well_formed_and_the_same_alone_or_in_a_batch(parser, order):
+def test_every_tree_is_well_formed_and_the_same_alone_or_in_a_batch(parser, order, projective):
     awkward = [
         "Doors Open Noon Tickets Sold Out Bring Cash",
         "The fence the goat the vet treated kicked fell .",
     ]
     given = [*word_salad(150, 40), *map(str.split, awkward)]
-    for words, sentence in zip(given, parser(given, order=order), strict=True):
+    for words, sentence in zip(given, parser(given, order=order, projective=projective), strict=True):
         assert_well_formed(sentence)
-        assert is_projective(sentence.heads)
-        (alone,) = parser([words], order=order)
+        assert is_projective(sentence.heads) or not projective
+        (alone,) = parser([words], order=order, projective=projective)
         alone.comments = sentence.comments
         assert alone == sentence
 
