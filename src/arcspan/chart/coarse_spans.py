@@ -7,7 +7,7 @@ puts a unary rule's child before its parent, and then the tags. A span's cell ha
     first[A]  A's first children cover it  = Σ first[A](i, k) · middle[A](k, j) + Σ P(C as the first | A) · only[C]
     middle[A], last[A]  one such child covers it = Σ P(C in that role | A) · only[C]
 
-Sums are plain probabilities. Multiplying every word's weight by one factor changes no posterior, and keeps them in range.
+Sums are plain probabilities. Scaling a word's weights changes no posterior, and keeps them in range.
 """
 
 from collections.abc import Iterable
@@ -37,7 +37,7 @@ class CoarseChart(NamedTuple):
     inside: Scores  # [span, role * block + label]
     outside: Scores
     mass: Scores  # [span]; at least the posterior of anything in the span
-    emissions: Scores  # [word, tag], scaled like `inside`
+    emissions: Scores  # [word, tag under a parent], scaled like `inside`
 
 
 def block_size(label_count: int) -> int:
@@ -62,18 +62,19 @@ def bracket_limits(length: int, label_count: int, brackets: Iterable[tuple[int, 
     return Limits(kind, reach)
 
 
-def coarse_chart(weights: Scores, emissions: Scores, limits: Limits, least_mass: float) -> CoarseChart:
+def coarse_chart(weights: Scores, tags: Indices, emissions: Scores, limits: Limits, least_mass: float) -> CoarseChart:
     """`weights[symbol, role * block + parent]` is the grammar, and its last label the root.
 
-    Spans less likely than `least_mass` pass nothing down.
+    `tags` has a symbol and a parent for each column of `emissions`. Spans less likely than `least_mass` pass nothing
+    down.
     """
     emissions = emissions / np.maximum(emissions.max(axis=1, keepdims=True), 1e-300)
-    inside = _inside(weights, emissions, *limits)
+    inside = _inside(weights, tags, emissions, *limits)
     return CoarseChart(inside, *_outside(weights, inside, *limits, least_mass), emissions)
 
 
 @vector_kernel
-def _inside(weights: Scores, emissions: Scores, kind: Indices, reach: Indices) -> Scores:
+def _inside(weights: Scores, tags: Indices, emissions: Scores, kind: Indices, reach: Indices) -> Scores:
     length, label_count, block = len(emissions), reach.shape[1] - 1, weights.shape[1] // 4
     inside = np.zeros((length * (length + 1) // 2, 4 * block))
     size = np.uint64(block)  # Unsigned, so that numba need not allow for negative indices.
@@ -91,8 +92,8 @@ def _inside(weights: Scores, emissions: Scores, kind: Indices, reach: Indices) -
             for tag in range(emissions.shape[1] if width == 1 else 0):
                 weight = emissions[start, tag]
                 if weight > 0.0:
-                    for place in range(4 * block):
-                        inside[span, place] += weight * weights[label_count + tag, place]
+                    for place in range(tags[tag, 1], 4 * block, block):
+                        inside[span, place] += weight * weights[tags[tag, 0], place]
             for place in range(reach[limit, label_count], 4 * block):
                 inside[span, place] = 0.0
             for child in range(label_count - 1):

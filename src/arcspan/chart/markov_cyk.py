@@ -37,9 +37,18 @@ class Automata(NamedTuple):
     coarse: Scores  # The weights of the coarse chart.
 
 
+class Leaves(NamedTuple):
+    """The probabilities of a sentence's words."""
+
+    by_category: Scores  # [word, tag's category]
+    places: Indices  # [symbol, the category of the phrase above it] -> place
+    by_place: NDArray[np.float32]  # [word, place]: the log of a further factor, which at place 0 is 0
+
+
 class _Work(NamedTuple):
     room: Room
     automata: Automata
+    leaves: Leaves
     chart: CoarseChart
     limits: Limits
     least: float
@@ -53,13 +62,10 @@ class _Work(NamedTuple):
 
 
 def markov_forest(
-    automata: Automata, leaves: Scores, chart: CoarseChart, limits: Limits, least: float, best_only: bool
+    automata: Automata, leaves: Leaves, chart: CoarseChart, limits: Limits, least: float, best_only: bool
 ) -> SpanForest | None:
-    """`leaves[word, tag's category]` is the word's probability. None if the forest is too large.
-
-    `best_only` leaves out edges that no best subtree uses.
-    """
-    length, span_count, label_count = len(leaves), len(chart.mass), limits.reach.shape[1] - 1
+    """None if the forest is too large. `best_only` leaves out edges that no best subtree uses."""
+    length, span_count, label_count = len(limits.kind), len(chart.mass), limits.reach.shape[1] - 1
     first_leaf = automata.first_categories[label_count]
     kept, begun = np.zeros((span_count, first_leaf), np.bool_), np.zeros((length, first_leaf))
 
@@ -68,23 +74,35 @@ def markov_forest(
         latest = np.zeros(len(automata.categories) + len(automata.finished), np.int32)
         counts, begun[:] = np.array([0, 1, 1, 0], np.int32), 0.0
         work = _Work(
-            room, automata, chart, limits, float(least), best_only, kept, begun, following, lists, latest, counts
+            room,
+            automata,
+            leaves,
+            chart,
+            limits,
+            float(least),
+            best_only,
+            kept,
+            begun,
+            following,
+            lists,
+            latest,
+            counts,
         )
-        return _fill(work, leaves), int(counts[_ITEMS]), int(latest[first_leaf - 1])
+        return _fill(work), int(counts[_ITEMS]), int(latest[first_leaf - 1])
 
     return built(fill, length)
 
 
 @inner_kernel
-def _fill(work: _Work, leaves: Scores) -> int:
+def _fill(work: _Work) -> int:
     _keep_categories(work)
-    for end in range(1, len(leaves) + 1):
+    for end in range(1, len(work.begun) + 1):
         for start in range(end - 1, -1, -1):
             span = end * (end - 1) // 2 + start
             if work.chart.mass[span] > work.least:
                 work.counts[_SPAN_ITEM] = work.counts[_ITEMS]
                 if end - start == 1:
-                    _add_tags(work, leaves, span, start)
+                    _add_tags(work, span, start)
                 else:
                     _add_later_children(work, span, start, end)
                 _add_first_children(work, span, start, end)
@@ -119,6 +137,15 @@ def _keep_categories(work: _Work) -> None:
 
 
 @inner_kernel
+def _inside(work: _Work, item: int, span: int, start: int) -> float:
+    """The coarse inside sum of a category's item."""
+    leaf = work.room.items[item, CATEGORY] - work.kept.shape[1]
+    return float(
+        work.chart.emissions[start, leaf] if leaf >= 0 else work.chart.inside[span, work.room.items[item, SYMBOL]]
+    )
+
+
+@inner_kernel
 def _outside(work: _Work, category: int, span: int, limit: int) -> float:
     """The coarse outside sum of a symbol under one parent, in any role."""
     symbol, place, total = work.automata.categories[category, 0], work.automata.categories[category, 1], 0.0
@@ -129,16 +156,16 @@ def _outside(work: _Work, category: int, span: int, limit: int) -> float:
 
 
 @inner_kernel
-def _add_tags(work: _Work, leaves: Scores, span: int, start: int) -> None:
+def _add_tags(work: _Work, span: int, start: int) -> None:
     categories, first_leaf = work.automata.categories, work.kept.shape[1]
     for category in range(first_leaf, len(categories)):
         symbol, parent, probability = (
             categories[category, 0],
             categories[category, 1],
-            leaves[start, category - first_leaf],
+            work.leaves.by_category[start, category - first_leaf],
         )
         if probability > 0.0:
-            emission = work.chart.emissions[start, symbol - work.lists.shape[1]]
+            emission = work.chart.emissions[start, category - first_leaf]
             if emission * _outside(work, category, span, work.limits.kind[start, start + 1]) > work.least:
                 _add(work, category, symbol, parent, start, start + 1, 0, 0, np.log(probability))
 
@@ -149,10 +176,7 @@ def _as_child(work: _Work, child: int, span: int, start: int, end: int, place: i
     symbol, label_count = work.room.items[child, SYMBOL], work.lists.shape[1]
     if place >= work.limits.reach[work.limits.kind[start, end], min(symbol, label_count)]:
         return 0.0
-    weight = (
-        work.chart.inside[span, symbol] if symbol < label_count else work.chart.emissions[start, symbol - label_count]
-    )
-    return float(weight * work.automata.coarse[symbol, place])
+    return float(_inside(work, child, span, start) * work.automata.coarse[symbol, place])
 
 
 @inner_kernel
@@ -200,8 +224,8 @@ def _add_first_children(work: _Work, span: int, start: int, end: int) -> None:
 @inner_kernel
 def _compare(work: _Work, span: int, start: int, end: int) -> None:
     """Give the span's items their promise, and list the states that could be in an edge, the most promising first."""
-    (_, _, items, best, promise), following, (inside, outside, _, emissions) = work.room, work.following, work.chart
-    categories, finished, label_count = work.automata.categories, work.automata.finished, work.lists.shape[1]
+    (_, _, items, best, promise), following, (inside, outside, _, _) = work.room, work.following, work.chart
+    categories, finished = work.automata.categories, work.automata.finished
     first, stop, block = work.counts[_SPAN_ITEM], work.counts[_ITEMS], inside.shape[1] // 4
     top, fine_most, coarse_most = -np.inf, 1e-300, 0.0
     for item in range(first, stop):
@@ -209,7 +233,7 @@ def _compare(work: _Work, span: int, start: int, end: int) -> None:
     for item in range(first, stop):
         symbol, key, weight = items[item, SYMBOL], items[item, CATEGORY], np.exp(max(best[item] - top, -200.0))
         if symbol >= 0:
-            below = inside[span, symbol] if symbol < label_count else emissions[start, symbol - label_count]
+            below = _inside(work, item, span, start)
             above = _outside(work, key, span, work.limits.kind[start, end])
         else:
             category, after = finished[key - len(categories), 0], finished[key - len(categories), 1]
@@ -235,6 +259,7 @@ def _move(work: _Work, state: int, last: int, start: int, end: int, left: int, c
     """Read a child in a state."""
     (categories, _, finished, log_probs, targets, _), symbol = work.automata, work.room.items[child, SYMBOL]
     score = np.float64(log_probs[state, symbol, last])
+    score += work.leaves.by_place[end - 1, work.leaves.places[symbol, finished[state, 0]]]
     if score > -np.inf and last:
         for key in range(finished[state, 0], finished[state, 1]):
             if work.kept[end * (end - 1) // 2 + start, key]:

@@ -65,7 +65,7 @@ def _children_first(labels: list[str], unary: Counter[tuple[str, str]]) -> list[
 class Counts(NamedTuple):
     rules: Indices  # [rule, (parent, label, number of children, count)]
     children: Indices  # [child, 1]: the symbols of each rule's children in turn
-    leaves: Indices  # [leaf, (word, tag's symbol, parent, count)]
+    leaves: Indices  # [leaf, (word, tag's symbol, parent, the parent's parent, count)]
 
     @classmethod
     def of(cls, trees: Sequence[Tree], symbols: Symbols) -> "Counts":
@@ -75,7 +75,7 @@ class Counts(NamedTuple):
                 rules[parent, label, children] += 1
                 for child, symbol in zip(node.children, children):
                     if symbol > symbols.root:
-                        leaves[symbols.word_ids[child.children[0]], symbol, label] += 1  # type: ignore[union-attr, index]
+                        leaves[symbols.word_ids[child.children[0]], symbol, label, parent] += 1  # type: ignore[union-attr, index]
         listed = sorted(rules)
         return cls(
             np.array([(*rule[:2], len(rule[2]), rules[rule]) for rule in listed], np.int32),
@@ -87,7 +87,7 @@ class Counts(NamedTuple):
         labels, names = range(len(symbols.labels)), range(len(symbols.names))
         check_table(self.rules, labels, labels, POSITIVE, POSITIVE)
         check_table(self.children, names)
-        check_table(self.leaves, range(len(symbols.words)), names[len(labels) :], labels, POSITIVE)
+        check_table(self.leaves, range(len(symbols.words)), names[len(labels) :], labels, labels, POSITIVE)
         if self.rules[:, 2].sum() != len(self.children) or symbols.root in self.children:
             raise ValueError("the grammar's rules do not fit their children")
 

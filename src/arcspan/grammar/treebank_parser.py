@@ -24,6 +24,7 @@ _UNKNOWN_WORD = -2
 class TreebankParser:
     def __init__(self, symbols: Symbols, lexicon: Lexicon, automata: Automata, heads: HeadModel | None) -> None:
         self._symbols, self._lexicon, self._automata, self._heads = symbols, lexicon, automata, heads
+        self._tags = automata.categories[automata.first_categories[len(symbols.labels)] :]
         self.longest = min(_LONGEST, math.isqrt(2 * _MAX_COARSE_PLACES // block_size(len(symbols.labels))))
 
     def forest(
@@ -40,7 +41,7 @@ class TreebankParser:
         limits = bracket_limits(len(words), len(self._symbols.labels), brackets)
 
         def plain_forest(least: float) -> SpanForest | None:
-            chart = coarse_chart(automata.coarse, emissions, limits, least)
+            chart = coarse_chart(automata.coarse, self._tags, leaves.by_category, limits, least)
             return markov_forest(automata, leaves, chart, limits, least, best_only and heads is None)
 
         plain = _search(plain_forest, prune * _COARSE_SHARE if heads else prune)

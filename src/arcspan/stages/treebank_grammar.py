@@ -57,8 +57,7 @@ class GrammarAnnotator:
         counts = Counts(*map(array, Counts._fields))
         counts.check(symbols)
         automata = automata_of(counts, symbols, spec.parent_annotation, spec.markov_order)
-        of_tags = automata.categories[automata.first_categories[symbols.root + 1] :]
-        self._lexicon = Lexicon(counts.leaves, symbols, of_tags, spec.parent_annotation)
+        self._lexicon = Lexicon(counts.leaves, symbols, automata.categories, spec.parent_annotation)
         heads = head_model(array("events"), array("right_wins"), symbols, automata) if spec.head_rules else None
         self._parser = TreebankParser(symbols, self._lexicon, automata, heads)
         self._prune = spec.prune
