@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from hypothesis import settings
-from samples import toy_treebank
+from samples import toy_brackets, toy_treebank
 
 import arcspan
 
@@ -33,6 +33,15 @@ def toy(tmp_path_factory):
     (folder / "train.conllu").write_text(toy_treebank(200, seed=1))
     (folder / "dev.conllu").write_text(toy_treebank(40, seed=2))
     return folder / "train.conllu", folder / "dev.conllu"
+
+
+@pytest.fixture(scope="session")
+def toy_ptb(toy):
+    """The same treebank in brackets."""
+    paths = [path.with_suffix(".ptb") for path in toy]
+    paths[0].write_text(toy_brackets(200, seed=1))
+    paths[1].write_text(toy_brackets(40, seed=2))
+    return paths
 
 
 @pytest.fixture

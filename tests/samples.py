@@ -67,6 +67,20 @@ def toy_treebank(size, seed):
     return "".join(blocks)
 
 
+def toy_brackets(size, seed):
+    """The same sentences as `toy_treebank`, with a phrase for each noun, preposition and verb."""
+    lines = []
+    for sentence in from_conllu(toy_treebank(size, seed)):
+        leaves = [f"({word.xpos} {word.form})" for word in sentence]
+        verb = sentence.root.id
+        noun, phrase = (f"(NP {' '.join(leaves[at : at + 2])})" for at in (verb, verb + 3))
+        if len(sentence) > verb + 3:
+            noun = f"{noun} (PP {leaves[verb + 2]} {phrase})"
+            noun = f"(NP {noun})" if sentence.forms[verb + 2] == "of" else noun
+        lines.append(f"( (S (NP-SBJ {' '.join(leaves[:2])}) (VP {' '.join(leaves[2:verb])} {noun}) {leaves[-1]}))\n")
+    return "".join(lines)
+
+
 @st.composite
 def heads(draw, size):
     """Any single-root tree."""

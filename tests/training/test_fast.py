@@ -1,17 +1,25 @@
 import logging
 import shutil
 import zipfile
+from string import ascii_lowercase
 
 import pytest
+import transformers
 from samples import conllu, from_conllu
 
 import arcspan
+from arcspan.model_file import ModelFile
+from arcspan.neural.features import Vocabulary
 from arcspan.stages.dependencies import DependencySpec
 from arcspan.training import inventory
 from arcspan.training.checkpoint import Checkpoint
+from arcspan.training.earlier import Earlier
+from arcspan.training.export import stored_weights
 from arcspan.training.fast import Material, search_of, train_fast
+from arcspan.training.network import Network
 from arcspan.training.raw_text import as_typed, paragraphs_of
 from arcspan.training.recipe import load_recipe
+from arcspan.training.trained import Trained
 
 SMALL = {
     "epochs": 6,
@@ -24,9 +32,14 @@ SMALL = {
 
 
 @pytest.fixture(scope="module")
-def trained(toy, tmp_path_factory):
+def both(toy, toy_ptb):
+    return list(zip(toy, toy_ptb))
+
+
+@pytest.fixture(scope="module")
+def trained(both, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "toy.arcspan"
-    return arcspan.train(*toy, path, settings=SMALL), path
+    return arcspan.train(*both, path, settings=SMALL), path
 
 
 def test_it_learns_a_small_language_from_raw_text_in_every_order(trained, toy):
@@ -35,6 +48,66 @@ def test_it_learns_a_small_language_from_raw_text_in_every_order(trained, toy):
     for order in ("o1", "o2sib", "o2g", "o3g"):
         scores = arcspan.evaluate(toy[1], parser(text, order=order))
         assert min(scores[name] for name in ("Words", "Sentences", "AllTags", "Lemmas", "LAS")) > 97, scores
+
+
+def test_it_learns_brackets_too(trained, toy_ptb):
+    gold = arcspan.read(toy_ptb[1])
+    assert arcspan.evaluate(gold, trained[0]([sentence.forms for sentence in gold], constituents=True))["F1"] > 97
+
+
+def test_brackets_alone_make_a_model_that_takes_raw_text(toy_ptb, tmp_path):
+    parser = arcspan.train(toy_ptb[0], None, tmp_path / "model", settings=SMALL)
+    first, second = parser("The cats don't see a dog. A goat feed the cats.")
+    assert str(second.tree) == "(ROOT (S (NP (DT A) (NN goat)) (VP (VB feed) (NP (DT the) (NNS cats))) (. .)))"
+    assert first.forms[2:4] == ["do", "n't"] and set(first.heads) == {None}
+
+
+def test_the_stored_weights_are_those_that_were_trained(trained, toy):
+    earlier = Earlier(ModelFile.read(trained[1]))
+    network = Network(load_recipe("fast", SMALL), earlier.spec, len(Vocabulary(earlier.vocabulary))).eval()
+    assert (
+        stored_weights(earlier.file.graphs, earlier.file.arrays["weights"]).keys()
+        == dict(network.named_parameters()).keys()
+    )
+    earlier.copy_into(network)
+    restored = Trained(earlier.spec, earlier.vocabulary, dict(network.items()), {}, {})
+    assert restored.scores(arcspan.read(toy[1]).sentences)["LAS"] > 97
+
+
+def test_a_continued_model_learns_a_new_label_and_keeps_its_brackets(trained, toy, toy_ptb, tmp_path):
+    (tmp_path / "new.conllu").write_text(toy[0].read_text().replace("\tobj\t", "\tobject\t"))
+    settings = {"epochs": 2, "learning_rate": 0.005}
+    parser = arcspan.train(tmp_path / "new.conllu", None, tmp_path / "model", init=trained[1], settings=settings)
+    gold = arcspan.read(toy_ptb[1])
+    parsed = parser([sentence.forms for sentence in gold], constituents=True)
+    assert all("object" in sentence.deprels for sentence in parsed) and arcspan.evaluate(gold, parsed)["F1"] > 97
+    with pytest.raises(arcspan.OptionError, match="width = 32, which cannot change"):
+        arcspan.train(*toy, tmp_path / "other", init=trained[1], settings={"width": 64})
+
+
+def test_a_transformer_learns_every_head_from_a_teacher(trained, toy, toy_ptb, tmp_path):
+    """The treebank has three sentences and no brackets, so all the rest is the teacher's."""
+    sentences = arcspan.read(toy[0]).sentences
+    (tmp_path / "raw.txt").write_text("\n".join(sentence.text for sentence in sentences))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "##s", ".", *ascii_lowercase]
+    pieces += [f"##{letter}" for letter in ascii_lowercase if letter != "s"]
+    transformers.BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(tmp_path / "bert")
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=20, **sizes)
+    transformers.BertModel(config).save_pretrained(tmp_path / "bert")
+    settings = SMALL | {"encoder": tmp_path / "bert", "arc_width": 32, "part_width": 8}
+    path, raw = tmp_path / "model", tmp_path / "raw.txt"
+    parser = arcspan.train(
+        sentences[:3], toy[1], path, recipe="accurate", settings=settings, teacher=trained[1], raw=raw
+    )
+    words = [sentence.forms for sentence in arcspan.read(toy[1])]
+    together = parser(words, constituents=True, confidence=True)
+    assert arcspan.evaluate(toy[1], together)["LAS"] > 95 and arcspan.evaluate(toy_ptb[1], together)["F1"] > 95
+    for forms, sentence in zip(words, together):
+        (alone,) = parser([forms], constituents=True, confidence=True)
+        assert (alone.heads, alone.misc, alone.tree) == (sentence.heads, sentence.misc, sentence.tree)
+    (long,) = parser([("the bell rang and " * 160 + "we left [SEP] \u200b").split()])
+    assert None not in long.heads and str(tmp_path) not in str(ModelFile.read(path).about)
 
 
 def test_the_saved_model_gives_the_same_output_in_a_new_process(trained, command):
@@ -47,7 +120,7 @@ def test_the_saved_model_gives_the_same_output_in_a_new_process(trained, command
         assert not any(b"site-packages" in archive.read(name) for name in archive.namelist())
 
 
-def test_a_killed_run_resumes_to_the_same_bytes(trained, toy, tmp_path, monkeypatch, caplog):
+def test_a_killed_run_resumes_to_the_same_bytes(trained, both, tmp_path, monkeypatch, caplog):
     save = Checkpoint.save
 
     def save_then_die(checkpoint, name, **state):
@@ -57,12 +130,12 @@ def test_a_killed_run_resumes_to_the_same_bytes(trained, toy, tmp_path, monkeypa
 
     monkeypatch.setattr(Checkpoint, "save", save_then_die)
     with pytest.raises(KeyboardInterrupt):
-        arcspan.train(*toy, tmp_path / "toy.arcspan", settings=SMALL)
+        arcspan.train(*both, tmp_path / "toy.arcspan", settings=SMALL)
     assert not (tmp_path / "toy.arcspan").exists()
     shutil.copy(tmp_path / "toy.arcspan.checkpoint", tmp_path / "other.checkpoint")
     assert Checkpoint(tmp_path / "other", "another run's fingerprint").load("fast") is None
     with caplog.at_level(logging.INFO, "arcspan"):
-        arcspan.train(*toy, tmp_path / "toy.arcspan", settings=SMALL)
+        arcspan.train(*both, tmp_path / "toy.arcspan", settings=SMALL)
     assert "resuming after epoch 2" in caplog.text and "epoch 1/" not in caplog.text
     assert (tmp_path / "toy.arcspan").read_bytes() == trained[1].read_bytes()
 

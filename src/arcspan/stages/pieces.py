@@ -16,7 +16,7 @@ from arcspan.stages.batch import Batch, padded_size
 
 _MOST_CHARACTERS = 100  # Of a word. Of more pieces than `_MOST_PIECES`, those in the middle are dropped.
 _MOST_PIECES = 8
-_PIECES_AT_ONCE, _PIECES_AT_ONCE_ON_GPU = 1024, 32_768
+_PIECES_AT_ONCE, _PIECES_IN_FEW_CALLS = 1024, 32_768
 
 
 class PieceSpec(msgspec.Struct):
@@ -35,12 +35,12 @@ class Windows(NamedTuple):
 
 
 class PieceReader:
-    def __init__(self, spec: PieceSpec, on_gpu: bool = False) -> None:
+    def __init__(self, spec: PieceSpec, few_calls: bool = False) -> None:
         if not find_spec("tokenizers"):
             raise missing_extra("accurate", "a transformer model")
         from tokenizers import Tokenizer
 
-        self._spec, self._on_gpu = spec, on_gpu
+        self._spec, self._few_calls = spec, few_calls
         try:
             self._tokenizer = Tokenizer.from_str(spec.tokenizer)
         except Exception as error:  # The library raises nothing narrower.
@@ -48,16 +48,16 @@ class PieceReader:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # A user's "<s>" is text.
-        self._pieces_of = lru_cache(1 << 16)(self._cut)
+        self.pieces_of = lru_cache(1 << 16)(self._cut)
 
     def _cut(self, form: str) -> list[int]:
         pieces: list[int] = self._tokenizer.encode(f" {form[:_MOST_CHARACTERS]}", add_special_tokens=False).ids
         return pieces[:-1][: _MOST_PIECES - 1] + pieces[-1:] or [self._spec.padding]
 
     def _padded(self, lengths: list[int]) -> list[int]:
-        """On a CPU a window's padding depends on it alone, as its result must. A GPU wants few calls."""
-        if self._on_gpu:
-            usual = max((n for n in lengths if n * len(lengths) <= _PIECES_AT_ONCE_ON_GPU), default=0)
+        """A window's padding depends on it alone, as its result must, unless training or a GPU wants few calls."""
+        if self._few_calls:
+            usual = max((n for n in lengths if n * len(lengths) <= _PIECES_IN_FEW_CALLS), default=0)
             longest = max(lengths)
             return [usual if length <= usual else longest for length in lengths]
         longest = self._spec.window + len(self._spec.opening + self._spec.closing)
@@ -68,7 +68,7 @@ class PieceReader:
         step, windows = spec.window // 2, list[list[int]]()
         in_window, place = np.zeros((2, 2, len(sentences), size), np.int64)
         for row, forms in enumerate(sentences):
-            words = list(map(self._pieces_of, forms))
+            words = list(map(self.pieces_of, forms))
             pieces, bounds = list(chain.from_iterable(words)), list(accumulate(map(len, words), initial=0))
             starts = range(0, max(1, len(pieces) - spec.window + step), step)
             ends = np.array([bounds[:-1], bounds[1:]]) - [[0], [1]]
@@ -81,7 +81,7 @@ class PieceReader:
         by_length = defaultdict(list)
         for number, length in enumerate(self._padded(list(map(len, windows)))):
             by_length[length].append(number)
-        at_once = _PIECES_AT_ONCE_ON_GPU if self._on_gpu else _PIECES_AT_ONCE
+        at_once = _PIECES_IN_FEW_CALLS if self._few_calls else _PIECES_AT_ONCE
         calls, offsets, total = [], np.zeros(len(windows), np.int64), 0
         for length, numbers in by_length.items():
             for first in range(0, len(numbers), most := max(1, at_once // length)):

@@ -1,5 +1,6 @@
 """A corpus, dealt out in noisy batches."""
 
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -46,6 +47,10 @@ class Examples:
         self._span_starts = np.cumsum(self._span_counts) - self._span_counts
         self.epoch_words = int(draws @ corpus.lengths)
         self.batch_words = min(recipe.batch_words, max(100, self.epoch_words // _FEWEST_BATCHES))
+        self._piece_counts = np.zeros(len(draws))
+        if pieces:
+            of_forms = np.array([len(pieces.pieces_of(form)) for form in corpus.forms])
+            self._piece_counts += np.add.reduceat(of_forms[corpus.words], self._starts)
         self.batch_count = len(self._groups(np.random.default_rng(0)))
         self._forms = [list(map(case, corpus.forms)) for case in _CASINGS]
         self._rows = vocabulary.rows(corpus.forms)
@@ -56,7 +61,12 @@ class Examples:
     def _groups(self, random: np.random.Generator) -> list[Indices]:
         times = (self._draws + random.random(len(self._draws))).astype(int)
         shuffled = random.permutation(np.repeat(np.arange(len(times)), times if times.any() else 1))
-        return [shuffled[group] for group in group_by_size(self._corpus.lengths[shuffled].tolist(), self.batch_words)]
+        shuffled = shuffled[self._piece_counts[shuffled].argsort(kind="stable")]  # So that little is padding.
+        groups = []
+        for alike in group_by_size(self._corpus.lengths[shuffled].tolist(), sys.maxsize):
+            positions = len(alike) * padded_size(int(self._corpus.lengths[shuffled[alike[0]]]))
+            groups += np.array_split(shuffled[alike], min(len(alike), -(-positions // self.batch_words)))
+        return groups
 
     def epoch(self, random: np.random.Generator) -> Iterator[tuple[float, Example]]:
         """Each batch, after the share of the epoch that is done."""

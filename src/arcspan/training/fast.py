@@ -115,7 +115,7 @@ class FastCourse:
         if transformer:
             self.trained.arrays["encoder"] = np.frombuffer(transformer.description().encode(), np.uint8)
 
-        pieces = spec.pieces and PieceReader(spec.pieces, self._device.type == "cuda")
+        pieces = spec.pieces and PieceReader(spec.pieces, few_calls=True)
         self.examples = Examples(whole, material.draws(recipe), vocabulary, pieces, recipe)
         self.name, self.batch_count = name, self.examples.batch_count
         enough = int(np.clip(_AUTO_WORDS // max(1, self.examples.epoch_words), *_AUTO_EPOCHS))
@@ -158,6 +158,7 @@ def _optimiser(network: Network, recipe: FastRecipe) -> torch.optim.AdamW:
         peak = recipe.learning_rate
         if isinstance(recipe, AccurateRecipe) and name in layers:
             peak = recipe.encoder_learning_rate * _LAYER_DECAY ** (max(layers.values()) - layers[name])
+            weight.requires_grad_(layers[name] >= recipe.frozen_layers)
         groups[peak, recipe.weight_decay if weight.ndim > 1 else 0.0].append(weight)
     settings = [{"params": weights, "peak": peak, "weight_decay": decay} for (peak, decay), weights in groups.items()]
     return torch.optim.AdamW(settings, betas=(0.9, 0.98), fused=True)

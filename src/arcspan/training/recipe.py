@@ -56,6 +56,7 @@ class FastRecipe(msgspec.Struct, tag_field="base", tag="fast"):
 class AccurateRecipe(FastRecipe, tag="accurate"):
     encoder: str
     encoder_learning_rate: _Share
+    frozen_layers: Annotated[int, msgspec.Meta(ge=0)]
     window: Annotated[int, msgspec.Meta(ge=8, le=4096)]
 
 
