@@ -48,7 +48,7 @@ def meals(request):
     return GrammarAnnotator(*trained(arcspan.read(MEALS).sentences, request.param))
 
 
-# A small language. The only unary rule between phrases is S -> NP, and a phrase's head is its first x, or its first child.
+# A small language. Its one unary rule between phrases is S -> NP. A phrase's head is its first x, or its first child.
 
 
 @cache
@@ -265,12 +265,12 @@ def test_brackets_that_the_grammar_cannot_give_are_kept_among_fragments(meals):
     assert outcome.joined == 1 and phrases(sentence.tree) >= {(3, 6, "NP"), (0, 2, "PP")}
 
 
-@pytest.mark.parametrize("text", [".", "with", "eats " * 30, "Bob eats rice with beans . " * 90])
+@pytest.mark.parametrize("text", [".", "with", "eats " * 30, "Bob eats rice with beans . " * 70])
 def test_every_sentence_gets_a_tree(meals, text):
     sentence, outcome = parsed(meals, text, Search(k_best=2), tags=". " * 30 if text[:4] == "eats" else None)
     assert sentence.tree.leaves() == text.split() and "_" not in sentence.xpos
     assert outcome.joined == (sentence.tree.log_prob == -math.inf)
-    assert outcome.joined or len(text.split()) <= 500
+    assert outcome.joined or len(text.split()) <= 400
 
 
 def test_long_improbable_sentences_do_not_underflow(meals):

@@ -10,7 +10,7 @@ An item holds its category and its head's position and tag; an open one also its
 A head must outrank each of its sisters, so a tree has just one derivation.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,12 +29,12 @@ _OF_HEAD, _OF_CHILD, _OF_TAG, _OF_WORD = range(4)  # The distributions.
 _WHOLE, _BARE_LEFT = 0, 3  # With RIGHT and LEFT, the kinds of item. A bare one has no modifier yet, and needs one.
 _SPAN_SLOTS = 1 << 16
 _MEMO_SLOTS = 1 << 14
-_MAX_STEPS = 1 << 27
+_MAX_STEPS = 1 << 24
 _EDGES, _ITEMS, _SPAN_ITEM, _STEPS, _START, _END = range(6)
 _KIND, _NEXT = 4, 5
 
 Table = NDArray[np.uint64]
-_Head = tuple[int, int, int, int]  # The head's position and tag, the head child, and the latest modifier.
+_Head = tuple[Any, Any, Any, Any]  # The head's position and tag, the head child, and the latest modifier.
 
 
 class HeadModel(NamedTuple):
@@ -271,7 +271,7 @@ def _add_head_children(work: _Work, span: int, start: int, end: int, limit: int)
             for category in range(first_categories[label], first_categories[label + 1] if ends or goes_on else 0):
                 if work.posteriors[span, category] > 0 if ends else earliest[RIGHT, end, category] <= start:
                     position, tag, _, _ = _head_of(work.heads, child)
-                    head = (position, tag, symbol, NOTHING)
+                    head: _Head = (position, tag, symbol, NOTHING)
                     score = _score(work, CHOOSE_HEAD, category, head, 0)
                     if goes_on and earliest[RIGHT, end + 1, category] <= start:
                         _add(work, RIGHT, category, head, child, 0, score, promise[child])

@@ -21,7 +21,8 @@ from arcspan.chart.forest import Flags, Indices, Scores
 from arcspan.chart.span_forest import CATEGORY, SYMBOL, Room, SpanForest, built
 from arcspan.jit import inner_kernel
 
-_MAX_STEPS = 1 << 30
+_MAX_STEPS = 1 << 26
+_AMPLE = 16.0  # A split is passed over if a child would need more promise than this.
 _STATES, _CHILDREN = range(2)
 _EDGES, _ITEMS, _SPAN_ITEM, _STEPS = range(4)
 
@@ -191,11 +192,13 @@ def _add_later_children(work: _Work, span: int, start: int, end: int) -> None:
                 continue
             for split in range(start + 1, end if place < work.limits.reach[work.limits.kind[start, end], -1] else 0):
                 left, right = split * (split - 1) // 2 + start, span + split - start
-                child = lists[right, label, _CHILDREN] if lists[left, label, _STATES] else 0
+                around, first = inside[left, FIRST * block + label] * outside[span, place], lists[left, label, _STATES]
+                if not first or around * promise[first] * inside[right, role * block + label] <= work.least / _AMPLE:
+                    continue
+                child = lists[right, label, _CHILDREN]
                 while child:
-                    share = inside[left, FIRST * block + label] * outside[span, place] * promise[child]
-                    share *= _as_child(work, child, right, split, end, role * block + label)
-                    item = lists[left, label, _STATES]
+                    share = around * promise[child] * _as_child(work, child, right, split, end, role * block + label)
+                    item = first
                     while item and share * promise[item] > work.least:
                         _move(work, items[item, CATEGORY] - state_zero, last, start, end, item, child)
                         item = following[item]
@@ -242,7 +245,8 @@ def _compare(work: _Work, span: int, start: int, end: int) -> None:
         promise[item] = weight / below
         fine_most, coarse_most = max(fine_most, weight * above), max(coarse_most, below * above)
     for item in range(first, stop):
-        promise[item] *= coarse_most / fine_most
+        ratio = promise[item] * coarse_most / fine_most
+        promise[item] = 2 * max(ratio, np.sqrt(ratio))  # Generous, since what follows the span may favour the item.
         if items[item, SYMBOL] < 0:
             label = categories[finished[items[item, CATEGORY] - len(categories), 0], 0]
             if promise[item] * inside[span, block + label] * outside[span, block + label] > work.least:

@@ -11,7 +11,7 @@ from arcspan.chart.kbest import k_best
 from arcspan.chart.viterbi import best_parts, viterbi
 
 START, END, SYMBOL, CATEGORY = range(4)  # An item's columns. Part of a phrase has the symbol -1.
-MAX_EDGES = 1 << 23
+MAX_EDGES = 1 << 21
 
 _FIRST_EDGES_A_WORD = 1 << 12
 

@@ -12,12 +12,13 @@ from arcspan.chart.span_forest import SYMBOL, SpanForest
 from arcspan.grammar.counts import Symbols
 from arcspan.grammar.lexicon import Lexicon
 
-_LONGEST = 500
+_LONGEST = 400
+_USUAL_LENGTH = 60  # Past it, thresholds grow with the square of the length.
 _MAX_COARSE_PLACES = 1 << 22  # Spans times labels.
-_COARSE_SHARE = 0.001  # Under the lexicalised model, the coarse threshold as a share of the PCFG's.
-_SOFTENING = 0.7  # The PCFG is too sure of itself, so its log probabilities are scaled by this before it prunes.
-_BEAM_SHARE = 0.001  # Likewise the threshold within the lexicalised chart.
-_RETRIES = (1e-2, 1e-5)  # A threshold that leaves no tree is multiplied by each of these in turn.
+_COARSE_SHARE = 0.007  # Under the lexicalised model, the coarse threshold as a share of the PCFG's.
+_BEAM_SHARE = 0.003  # Likewise the threshold within the lexicalised chart.
+_SOFTENING = 0.65  # The PCFG is too sure of itself, so its log probabilities are scaled by this before it prunes.
+_RETRIES = (1e-1, 1e-3, 1e-5)  # A threshold that leaves no tree is multiplied by each of these in turn.
 _UNKNOWN_WORD = -2
 
 
@@ -37,6 +38,7 @@ class TreebankParser:
     ) -> SpanForest:
         """For up to `longest` words. If it has no tree, it holds the PCFG's fragments."""
         automata, heads = self._automata, self._heads
+        prune *= max(len(words) / _USUAL_LENGTH, 1) ** 2
         emissions, leaves = self._lexicon(words, tags)
         limits = bracket_limits(len(words), len(self._symbols.labels), brackets)
 
