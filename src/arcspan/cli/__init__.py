@@ -12,7 +12,7 @@ import click
 from arcspan import __version__
 from arcspan.errors import ArcspanError, OptionError
 
-_COMMANDS = ("parse", "train", "evaluate", "grammar", "draw", "convert", "info")
+_COMMANDS = ("parse", "train", "evaluate", "grammar", "draw", "convert", "info", "serve")
 
 
 class _Commands(click.Group):

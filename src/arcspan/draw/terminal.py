@@ -65,7 +65,7 @@ def _arc_rows(entries: list[Entry]) -> list[str]:
         row, line = grid[word], "─" if entry.doubt is None else "╌"
         start = columns[word if entry.head is None else entry.head]
         row[: start + 1] = [line * 2] * (start + 1) if start else ["  "]  # It passes over the lines that it crosses.
-        for head, joints in ((entry.head, _DEPENDENT_JOINTS), (word, _HEAD_JOINTS)):
+        for head, joints in ((entry.head or 0, _DEPENDENT_JOINTS), (word, _HEAD_JOINTS)):
             if head in reaches:
                 row[columns[head]] = joints[word > reaches[head][0], word < reaches[head][1]] + line
         row[0] = " " if entry.head is None else "▸"
