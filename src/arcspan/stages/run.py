@@ -15,6 +15,7 @@ from arcspan.stages.annotator import Annotator
 from arcspan.stages.constraints import GivenBrackets, brackets_by_sentence, check_brackets, heads_fault
 from arcspan.stages.search import Analyses, Search
 from arcspan.syntax.sentence import MAX_WORDS, Sentence
+from arcspan.syntax.spans import tree_of
 
 if TYPE_CHECKING:
     from arcspan.stages.treebank_grammar import GrammarAnnotator
@@ -135,7 +136,10 @@ class Run:
     def _unparsed(self, sentence: Sentence, cause: str) -> tuple[float, list[Sentence]]:
         self._report.unparsed += 1
         _log.warning(sentence.error(f"left unparsed: {cause}"))
-        return -math.inf, [sentence.copy()]
+        copy = sentence.copy()
+        if self._search.constituents:  # Brackets cannot be written without a tree.
+            copy.tree = tree_of(copy.forms, copy.xpos, [])
+        return -math.inf, [copy]
 
 
 def _count(name: str, value: int | None) -> int:
