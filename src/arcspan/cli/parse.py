@@ -3,22 +3,18 @@
 import gc
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 import click
 
 from arcspan.cli import options
-from arcspan.errors import InputError
-from arcspan.files import STANDARD_STREAM, refuse_overwriting
-from arcspan.formats import PARSE_OUTPUT_FORMATS, RAW_FORMATS, READERS, TREE_FORMATS, format_of, tree_format_of, write
-from arcspan.syntax.sentence import Sentence
+from arcspan.files import STANDARD_STREAM
+from arcspan.formats import PARSE_OUTPUT_FORMATS, RAW_FORMATS, READERS
 
 _log = logging.getLogger("arcspan")
 
 
 @click.command("parse")
-@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.argument("files", nargs=-1, metavar="[FILE|FOLDER]...")
 @click.option("--text", help="Parse this instead of files.")
 @click.option("-m", "--model", metavar="MODEL", help="[default: the bundled English model]")
 @options.output
@@ -49,6 +45,7 @@ _log = logging.getLogger("arcspan")
 )
 @options.offsets
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use.  [default: all]")
+@click.option("--cluster", metavar="ADDRESS", help="Use the workers of this Dask scheduler instead.")
 @options.encoding
 def command(
     files: tuple[str, ...],
@@ -68,39 +65,40 @@ def command(
     least_sure: int | None,
     offsets: bool,
     jobs: int | None,
+    cluster: str | None,
     encoding: str,
 ) -> None:
-    """Parse files, or standard input, into dependency and constituency trees.
+    """Parse files, folders or standard input into dependency and constituency trees.
+
+    If OUT is a folder, each input gets a file in it, and a second run skips those that are finished.
 
     \b
     Examples:
-      arcspan parse --text "Carol eats chips with a fork."
+      arcspan parse --text "Carol eats chips with a fork." --to drawing
       arcspan parse book.txt -o book.conllu
       arcspan parse book.txt --to ptb
+      arcspan parse texts/ -o parsed/
     """
     if files and text is not None:
         raise click.UsageError("give files or --text, not both")
-    refuse_overwriting(output, [*files, *filter(None, [model])])
-    from arcspan.parser import Report, load
+    if jobs and cluster:
+        raise click.UsageError("give --jobs or --cluster, not both")
+    from arcspan.corpus import parse_files
 
-    parser, report = load(model), Report()
-    gc.freeze()  # The collector need not walk the libraries and the model again and again.
-    inputs: list[tuple[Callable[[], Iterator[Sentence]], str]]
-    if text is None:
-        formats = [(path, input_format or format_of(path)) for path in files or [STANDARD_STREAM]]
-        inputs = [(partial(parser.split_file, path, format, encoding), format) for path, format in formats]
-    else:
-        inputs = [(partial(parser.split, text, input_format or "text"), "text")]
-    unread: list[InputError] = []
+    gc.freeze()  # The collector need not walk the libraries again and again.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    output_format = output_format or tree_format_of(output)
-    if confidence and output_format == "ptb":
-        _log.warning("brackets have no place for probabilities; use --constituents with --to conllu or jsonl")
-    parsed = parser.stream(
-        _sentences(inputs, unread),
-        report,
-        constituents=constituents or output_format == "ptb",
-        dependencies=output_format != "ptb",
+    report = parse_files(
+        files or ([STANDARD_STREAM] if text is None else []),
+        output,
+        text=text,
+        model=model,
+        format=input_format,
+        to=output_format,
+        offsets=offsets,
+        encoding=encoding,
+        cluster=cluster,
+        on_fault=lambda fault: click.ClickException(str(fault)).show(),
+        constituents=constituents,
         order=order,
         prune=prune,
         projective=projective,
@@ -111,33 +109,13 @@ def command(
         least_sure=least_sure,
         jobs=jobs or cores,
     )
-    write(parsed, output, output_format, offsets)
-    if report.joined_from_fragments:
-        _log.warning("sentences whose tree was joined from fragments: %d", report.joined_from_fragments)
-    if report.enhanced_graphs_dropped:
-        _log.warning(
-            "sentences that lost their enhanced graph, as their tree changed: %d",
-            report.enhanced_graphs_dropped,
-        )
-    if unread or report.unparsed:
+    counts = {
+        "files skipped, as an earlier run finished them": report.skipped,
+        "sentences whose tree was joined from fragments": report.joined_from_fragments,
+        "sentences that lost their enhanced graph, as their tree changed": report.enhanced_graphs_dropped,
+    }
+    for what, count in counts.items():
+        if count:
+            _log.warning("%s: %d", what, count)
+    if report.faults or report.unparsed:
         raise SystemExit(1)
-
-
-def _sentences(
-    inputs: Sequence[tuple[Callable[[], Iterator[Sentence]], str]], unread: list[InputError]
-) -> Iterator[Sentence]:
-    """All the inputs' sentences. It raises, which leaves an old output file alone, only if no input could be read."""
-    for number, (split, format) in enumerate(inputs, 1):
-        try:
-            for sentence in split():
-                if len(inputs) > 1 and format not in TREE_FORMATS:  # The ids that we make stay unique.
-                    sentence.comments = [
-                        line.replace("sent_id = ", f"sent_id = {number}-", line.startswith("# sent_id"))
-                        for line in sentence.comments
-                    ]
-                yield sentence
-        except InputError as error:
-            unread.append(error)
-            if len(unread) == len(inputs):
-                raise
-            click.ClickException(str(error)).show()

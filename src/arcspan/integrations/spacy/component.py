@@ -41,7 +41,7 @@ class Component:
         self.nlp = nlp
         self._path, self._constituents, self._options = model or BUNDLED, constituents, cast(Options, options)
         self._set_tokenizer(not nlp.component_names and has_stock_tokenizer(nlp) if tokenize is None else tokenize)
-        nlp.vocab.get_noun_chunks = noun_chunks
+        nlp.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
         _components.add(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, SENT_START, TAG
+from spacy.attrs import DEP, HEAD, LEMMA, MORPH, ORTH, POS, TAG
 from spacy.parts_of_speech import IDS as PARTS_OF_SPEECH
 from spacy.tokens import Doc, Span
 
+from arcspan.integrations.spacy.tokens import set_sentences
 from arcspan.syntax.sentence import BLANK, Sentence
 
 _IN_A_CHUNK = frozenset({"det", "amod", "compound", "nummod", "flat", "nmod:poss", "det:predet", "nmod:desc"})
@@ -48,11 +49,9 @@ def fill(doc: Doc, sentences: Sequence[Sentence], tokens: list[int]) -> None:
     elif size and not sentences:
         columns = {DEP: np.full(size, strings.add("dep"), np.uint64), HEAD: (-np.arange(size)).view(np.uint64)}
     if columns:
-        doc.from_array(list(columns), np.stack(list(columns.values()), axis=1))
+        doc.from_array(list(columns), np.stack(list(columns.values()), axis=1))  # type: ignore[arg-type]
     if np.isnan(heads).any():  # Elsewhere the heads say where sentences start.
-        starts = np.full(size, -1, np.int64)
-        starts[0] = starts[token_of[firsts[1:]]] = 1
-        doc.from_array([SENT_START], starts.view(np.uint64))
+        set_sentences(doc, token_of[firsts])
 
 
 def _column(sentences: Sequence[Sentence], name: str) -> list[Any]:

@@ -18,7 +18,7 @@ from arcspan.syntax.spacing import collapse_spaces
 _PATTERNS = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
 
 
-def token_key(name: str, character: int) -> tuple[str, str, int, None]:
+def token_key(name: str, character: int) -> Any:
     """Where `doc.user_data` holds a token's extension. Values under such keys follow it when Docs are joined."""
     return "._.", name, character, None
 
@@ -69,10 +69,16 @@ class ModelTokenizer:
                 spaces.append(False)
                 position = end
         _add_gap(text[position:], words, spaces)
-        starts = np.full(len(words), -1, np.int64)
-        starts[:1] = starts[firsts[1:]] = 1
         doc = Doc(self.vocab, words, spaces, user_data=user_data)
-        return doc.from_array([SENT_START], starts.view(np.uint64))
+        set_sentences(doc, firsts)
+        return doc
+
+
+def set_sentences(doc: Doc, firsts: Any) -> None:
+    """From each sentence's first token. White space at the start of the Doc joins the first sentence."""
+    starts: Any = np.full(len(doc), -1, np.int64)
+    starts[:1] = starts[firsts[1:]] = 1
+    doc.from_array([SENT_START], starts.view(np.uint64))
 
 
 def _add_gap(gap: str, words: list[str], spaces: list[bool]) -> None:
@@ -99,7 +105,8 @@ def words_of(doc: Doc, parser: Parser) -> Words:
     if not starts[1:].all():
         found = [sentence.starts[0] for sentence in parser.split(BYTE_ORDER_MARK + doc.text)]
         starts[(starts == 0) & np.isin(characters, np.array(found))] = 1
-    forms, tokens = list(map(doc.vocab.strings.__getitem__, hashes.tolist())), list(range(len(doc)))
+    forms: list[Any] = list(map(doc.vocab.strings.__getitem__, hashes.tolist()))
+    tokens = list(range(len(doc)))
     if doc.user_data or not (joined := "".join(forms)).isprintable() or " " in joined:
         several = {key[2]: words for key, words in doc.user_data.items() if _is_words_key(key)}
         expanded = [
