@@ -63,10 +63,10 @@ def processor_seconds(pid):
 
 
 async def load(title, pid, port, requests, seconds, heavy=()):
-    waits, errors, heavy_waits, memory = [], [], [], []
+    waits, errors, heavy_waits, refusals, memory = [], [], [], [], []
     until, spent = time.perf_counter() + seconds, processor_seconds(pid)
     clients = [client(port, requests[first::CLIENTS], until, waits, errors) for first in range(CLIENTS)]
-    running = asyncio.gather(*clients, *(client(port, [(one, None)], until, heavy_waits, errors) for one in heavy))
+    running = asyncio.gather(*clients, *(client(port, [(one, None)], until, heavy_waits, refusals) for one in heavy))
     for _ in range(6):
         await asyncio.sleep(seconds / 6)
         memory.append(f"{megabytes(pid):.0f}")
@@ -76,7 +76,7 @@ async def load(title, pid, port, requests, seconds, heavy=()):
     print(f"  wait: median {cuts[49] * 1000:.0f} ms, 99% {cuts[98] * 1000:.0f} ms, longest {max(waits) * 1000:.0f} ms")
     print(f"  server: {each * 1000:.2f} ms of processor time a request; memory {', '.join(memory)} MB")
     if heavy:
-        print(f"  heavy requests: {len(heavy_waits)}, of up to {max(heavy_waits):.1f} s")
+        print(f"  heavy requests: {len(heavy_waits)}, of up to {max(heavy_waits):.1f} s; refused:", refusals)
 
 
 def main(data, seconds="30"):
