@@ -46,9 +46,12 @@ def run(source, *arguments):
 
 
 def local_cluster(workers):
+    """With the manual's settings."""
+    os.environ.update(MALLOC_TRIM_THRESHOLD_="1000000000", MALLOC_MMAP_THRESHOLD_="32000000")
+    for monitor in ("WORKER__PROFILE", "ADMIN__SYSTEM_MONITOR__GIL"):
+        os.environ[f"DASK_DISTRIBUTED__{monitor}__ENABLED"] = "False"
     from distributed import LocalCluster
 
-    os.environ.update(MALLOC_TRIM_THRESHOLD_="1000000000", MALLOC_MMAP_THRESHOLD_="32000000")  # As the manual says.
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     return LocalCluster(
         n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=scheduler

@@ -23,7 +23,6 @@ from arcspan.syntax.sentence import Sentence
 from arcspan.syntax.spacing import collapse_spaces
 
 _NEW_PARAGRAPH = "# newpar"
-_FAILED_PARSE = "(())\n"
 _LINE_IN_CAUSE = re.compile(r"(?<= line )[0-9]+\Z")
 _warnings: ContextVar[list[InputError] | None] = ContextVar("warnings", default=None)
 
@@ -106,7 +105,7 @@ class Job:
 
     def _text(self, sentence: Sentence) -> str:
         if self.format == "ptb":
-            return _FAILED_PARSE if sentence.tree is None else format_ptb(sentence)
+            return format_ptb(sentence)
         if not sentence.forms:
             return ""
         if self.format == "conllu":
