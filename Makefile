@@ -5,10 +5,10 @@ BIN = .venv/bin
 .PHONY: demo test lint model
 
 demo: .venv/base-installed
-	$(BIN)/arcspan parse examples/demo.txt
+	$(BIN)/arcspan parse examples/demo.txt --constituents --to drawing
 
 test: .venv/dev-installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

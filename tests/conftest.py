@@ -1,4 +1,5 @@
 import logging
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from samples import toy_brackets, toy_treebank
 
 import arcspan
 
+os.environ["OMP_NUM_THREADS"] = "1"  # The tests run side by side.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -7,6 +7,7 @@ from arcspan.errors import ArcspanError, InputError, LimitError, ModelError, Opt
 
 if TYPE_CHECKING:
     from arcspan.chart.decode import decode
+    from arcspan.corpus import parse_files
     from arcspan.evaluation import evaluate
     from arcspan.formats import read, write
     from arcspan.grammar.chart import Chart
@@ -36,6 +37,7 @@ __all__ = [
     "decode",
     "evaluate",
     "load",
+    "parse_files",
     "read",
     "train",
     "write",
@@ -52,6 +54,7 @@ _MODULES = {
     "decode": "chart.decode",
     "evaluate": "evaluation",
     "load": "parser",
+    "parse_files": "corpus",
     "read": "formats",
     "train": "training",
     "write": "formats",

@@ -1,6 +1,9 @@
 """The parser that users call: it turns any input into sentences, and streams them through the stages."""
 
+import hashlib
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -44,8 +47,13 @@ class Parser:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             raise ModelError(f"the model is damaged: {cause}", model.source) from None
 
+    @cached_property
+    def _pickled(self) -> tuple[bytes, bytes]:
+        model = pickle.dumps(self._model)
+        return hashlib.sha256(model).digest(), model
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parser, (self._model,)
+        return _received, self._pickled
 
     def __call__(self, given: Input, *, format: str = "text", **options: Unpack[Options]) -> Document:
         """Parse a string in `format`, lists of words, or a document, which is left as it was."""
@@ -116,6 +124,18 @@ class Parser:
                 sentence.comments[:0] = [f"# newdoc id = {collapse_spaces(name)}", *opening]
             sentence.source = source
             yield sentence
+
+
+_last_received: dict[bytes, Parser] = {}
+
+
+def _received(digest: bytes, model: bytes) -> Parser:
+    """A worker that is sent the same parser with every task loads it once."""
+    if (parser := _last_received.get(digest)) is None:
+        parser = Parser(pickle.loads(model))
+        _last_received.clear()
+        _last_received[digest] = parser
+    return parser
 
 
 def _annotator_of(model: ModelFile) -> "Annotator | GrammarAnnotator":

@@ -5,7 +5,7 @@ from samples import conllu, from_conllu, heads
 
 import arcspan
 from arcspan.metrics.summary import summarise
-from arcspan.syntax.heads import crossing_words, projectivise, tree_fault
+from arcspan.syntax.heads import crossing_words, tree_fault
 
 
 def test_words_are_views_of_the_tree():
@@ -34,7 +34,5 @@ def test_faults_are_found_just_in_non_trees(candidate):
 
 
 @given(st.integers(1, 9).flatmap(heads))
-def test_lifting_makes_any_tree_projective(tree):
-    lifted = projectivise(tree)
-    assert is_tree(lifted) and is_projective(lifted) and lifted.count(0) == 1
-    assert (lifted == tree) == is_projective(tree) == (not crossing_words(tree))
+def test_crossing_words_are_found_just_in_trees_that_are_not_projective(tree):
+    assert is_projective(tree) == (not crossing_words(tree))

@@ -148,7 +148,7 @@ def test_crossing_arcs_empty_nodes_spaces_and_gaps_do_not_stop_training(tmp_path
     with caplog.at_level(logging.INFO, "arcspan"):
         recipe = load_recipe("fast", SMALL)
         train_fast(Material.of(sentences, search_of(recipe)), sentences, recipe, Checkpoint(tmp_path / "model", ""))
-    assert "1 trees with crossing arcs were lifted" in caplog.text
+    assert "1 trees with crossing arcs teach the first order" in caplog.text
     assert "2 sentences with unknown heads or several roots" in caplog.text
     assert "epoch 6/6" in caplog.text and "nan" not in caplog.text
 

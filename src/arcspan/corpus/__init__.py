@@ -12,7 +12,15 @@ from arcspan.corpus.coordinator import Coordinator, CorpusReport
 from arcspan.corpus.pieces import Input
 from arcspan.corpus.work import Job
 from arcspan.errors import InputError, OptionError
-from arcspan.files import BYTE_ORDER_MARK, STANDARD_STREAM, FilePath, check_encoding, read_chunks, source_name
+from arcspan.files import (
+    BYTE_ORDER_MARK,
+    STANDARD_STREAM,
+    FilePath,
+    check_encoding,
+    format_suffix,
+    read_chunks,
+    source_name,
+)
 from arcspan.formats import PARSE_OUTPUT_FORMATS, check_format, format_of, tree_format_of
 from arcspan.parser import INPUT_FORMATS, Options, Parser, load
 from arcspan.stages.reparsing import kept_columns
@@ -20,6 +28,7 @@ from arcspan.stages.reparsing import kept_columns
 __all__ = ["CorpusReport", "parse_files"]
 
 _CHUNK = re.compile(r".{1,65536}\n?", re.DOTALL)  # As from a file, CRLF is never cut.
+_PICTURES = (".svg", ".html", ".tex")
 _log = logging.getLogger("arcspan")
 
 
@@ -45,6 +54,8 @@ def parse_files(
     if bool(given) == (text is not None):
         raise OptionError("give files or a text, not both" if given else "there are no files to parse")
     to_folder = folders.names_a_folder(output, given)
+    if not to and not to_folder and format_suffix(output) in _PICTURES:
+        raise OptionError("parse writes no pictures; pipe its output to `arcspan draw -o` with that file")
     to = to or ("conllu" if to_folder else tree_format_of(output))
     check_format(to, PARSE_OUTPUT_FORMATS)
     check_format(format or "text", INPUT_FORMATS)

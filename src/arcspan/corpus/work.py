@@ -14,11 +14,8 @@ from arcspan.corpus.cuts import split
 from arcspan.corpus.pieces import Piece
 from arcspan.errors import ArcspanError, InputError
 from arcspan.files import split_lines
-from arcspan.formats import RAW_FORMATS, READERS, TREE_FORMATS
-from arcspan.formats.jsonl import format_jsonl
-from arcspan.formats.ptb import format_ptb
+from arcspan.formats import RAW_FORMATS, READERS, TREE_FORMATS, formatted
 from arcspan.parser import Options, Parser, Report
-from arcspan.syntax.conllu import format_sentence
 from arcspan.syntax.sentence import Sentence
 from arcspan.syntax.spacing import collapse_spaces
 
@@ -96,21 +93,12 @@ class Job:
                 own.append((Decimal(0), []))
             try:
                 if sentence.source not in stopped:
-                    own[-1][1].append(self._text(sentence))
+                    own[-1][1].append(formatted(sentence, self.format, self.offsets))
             except InputError as error:
                 results[sentence.source].fault = error
                 stopped.add(sentence.source)
         for source, own in blocks.items():
             results[source].blocks = [(confidence, "".join(texts).encode()) for confidence, texts in own]
-
-    def _text(self, sentence: Sentence) -> str:
-        if self.format == "ptb":
-            return format_ptb(sentence)
-        if not sentence.forms:
-            return ""
-        if self.format == "conllu":
-            return format_sentence(sentence, self.offsets)
-        return format_jsonl(sentence) if self.format == "jsonl" else sentence.draw()
 
     def _sentences(self, piece: Piece, result: Result) -> Iterator[Sentence]:
         """The piece's own sentences, as they would be if the whole input had been read."""

@@ -25,6 +25,7 @@ OUTPUT_FORMATS = (*PARSE_OUTPUT_FORMATS, "text", "tokens")
 
 _SUFFIXES = {".conllu": "conllu", ".conll": "conllu", ".conllx": "conllu", ".jsonl": "jsonl"}
 _SUFFIXES |= dict.fromkeys((".ptb", ".mrg", ".penn", ".psd", ".tree", ".trees", ".brackets"), "ptb")
+_FORMATTERS = {"drawing": Sentence.draw, "jsonl": format_jsonl, "ptb": format_ptb, "tokens": format_tokens}
 
 
 def format_of(path: FilePath) -> str:
@@ -80,16 +81,14 @@ def write(sentences: Sentences, path: FilePath, format: str | None = None, offse
     """Write any stream of sentences or documents. An existing file is replaced only when all went well."""
     format = format or tree_format_of(path)
     check_format(format, OUTPUT_FORMATS)
-    formatters: dict[str, Callable[[Sentence], str]] = {
-        "conllu": partial(format_sentence, offsets=offsets),
-        "drawing": Sentence.draw,
-        "jsonl": format_jsonl,
-        "ptb": format_ptb,
-        "tokens": format_tokens,
-    }
     with open_output(path) as stream:
         for number, sentence in enumerate(sentences_of(sentences)):
-            if not sentence.forms and format != "ptb":
-                continue  # Only brackets can hold a sentence with no words.
-            text = format_text(sentence, number == 0) if format == "text" else formatters[format](sentence)
-            stream.write(text.encode())
+            stream.write(formatted(sentence, format, offsets, number == 0).encode())
+
+
+def formatted(sentence: Sentence, format: str, offsets: bool = False, is_first: bool = False) -> str:
+    if not sentence.forms and format != "ptb":
+        return ""  # Only brackets can hold a sentence with no words.
+    if format == "conllu":
+        return format_sentence(sentence, offsets)
+    return format_text(sentence, is_first) if format == "text" else _FORMATTERS[format](sentence)

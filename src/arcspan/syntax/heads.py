@@ -48,12 +48,3 @@ def crossing_words(heads: Sequence[int]) -> list[int]:
         if between and (min(between) < rank[head] or max(between) >= rank[head] + size[head]):
             crossing.append(word)
     return crossing
-
-
-def projectivise(heads: Sequence[int]) -> list[int]:
-    """Lift the shortest crossing arc to its grandparent until none crosses (Nivre and Nilsson, 2005)."""
-    lifted = list(heads)
-    while crossing := crossing_words(lifted):
-        _, word = min((abs(lifted[word - 1] - word), word) for word in crossing)
-        lifted[word - 1] = lifted[lifted[word - 1] - 1]
-    return lifted

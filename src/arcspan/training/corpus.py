@@ -11,7 +11,7 @@ from arcspan.chart.forest import Indices
 from arcspan.neural.graph import Array
 from arcspan.stages.annotator import AnnotatorSpec
 from arcspan.stages.lemmatizer import Edit
-from arcspan.syntax.heads import projectivise
+from arcspan.syntax.heads import crossing_words
 from arcspan.syntax.sentence import BLANK, Sentence
 from arcspan.syntax.spans import spans_of
 from arcspan.training.inventory import Tag, agrees
@@ -31,7 +31,7 @@ class Corpus(NamedTuple):
     choices: Indices  # [word, question, choice]
     gaps: Array  # [word, question, choice]: how far each choice's score is below the best
     edits: Indices  # [word]
-    projective_heads: Indices  # [word]; unknown for all of a sentence unless it is one whole tree
+    projective_heads: Indices  # [word]; unknown for all of a sentence unless it is one whole, projective tree
     span_counts: Indices  # [sentence]; unknown for one without a tree
     spans: Indices  # [span, 4]; words count from 1, and a span that is not listed is no phrase
 
@@ -73,7 +73,8 @@ class Numbering:
         for sentence in sentences:
             own = [UNKNOWN if head is None else head for head in sentence.heads]
             heads += own
-            projective += projectivise(own) if UNKNOWN not in own and own.count(0) == 1 else [UNKNOWN] * len(own)
+            is_projective = UNKNOWN not in own and own.count(0) == 1 and not crossing_words(own)
+            projective += own if is_projective else [UNKNOWN] * len(own)
             tags += map(self._tag, zip(sentence.upos, sentence.xpos, sentence.feats))
             labels += [self._labels.get(name, -1) if head > 0 else -1 for head, name in zip(own, sentence.deprels)]
             edits += map(self._edit, sentence.forms, sentence.lemmas)

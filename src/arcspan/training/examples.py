@@ -55,7 +55,7 @@ class Examples:
         self._forms = [list(map(case, corpus.forms)) for case in _CASINGS]
         self._rows = vocabulary.rows(corpus.forms)
         self._shapes = np.stack([vocabulary.rows(forms)[:, _SHAPE] for forms in self._forms])
-        uses = np.repeat(np.bincount(corpus.words), FEATURE_COUNT)
+        uses = np.repeat(np.bincount(corpus.words, np.repeat(draws, corpus.lengths)), FEATURE_COUNT)
         self._rarity = (1 / (1 + np.bincount(self._rows.ravel(), uses))).astype(np.float32)[self._rows]
 
     def _groups(self, random: np.random.Generator) -> list[Indices]:
@@ -75,7 +75,7 @@ class Examples:
             yield (number + 0.5) / len(groups), self._example(groups[group], random)
 
     def _example(self, chosen: Indices, random: np.random.Generator) -> Example:
-        corpus = self._corpus
+        corpus, chosen = self._corpus, np.tile(chosen, 2 if self._recipe.agreement else 1)
         lengths, span_counts = corpus.lengths[chosen], self._span_counts[chosen]
         size = padded_size(int(lengths[0]))
         words, positions = _runs(self._starts[chosen], lengths), _runs(size * np.arange(len(chosen)) + 1, lengths)

@@ -6,6 +6,7 @@ import logging
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def as_graphs(modules: Mapping[str, nn.Module]) -> dict[str, Graph]:
         device = next(module.parameters()).device
         with torch.no_grad():
             outputs = module(*(torch.as_tensor(array, device=device) for array in inputs))
-        return [output.cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else [outputs])]
+        return [output.cpu().numpy() for output in _as_tuple(outputs)]
 
     return {name: partial(call, module) for name, module in modules.items()}
 
@@ -61,16 +62,15 @@ def export(
             kept |= {f"{name}:{key}": value for key, value in factors.items()}
     kept |= {name: weight.detach().half() for name, weight in weights.items()}
     np.savez(packed := io.BytesIO(), allow_pickle=False, **kept)
-    graphs = {name: _to_onnx(network[name], signature) for name, signature in signatures.items()}
-    return graphs, np.frombuffer(packed.getvalue(), np.uint8)
+    return _to_onnx(network, signatures), np.frombuffer(packed.getvalue(), np.uint8)
 
 
 def stored_weights(graphs: Mapping[str, bytes], packed: Array) -> dict[str, Tensor]:
     """The parameters of an exported network, by name, as far as rounding left them."""
     kept = dict(np.load(io.BytesIO(packed.tobytes()), allow_pickle=False))
     tables = {
-        f"{name}.{table.name}": table
-        for name, graph in graphs.items()
+        table.name: table
+        for graph in graphs.values()
         for table in onnx.load_from_string(graph).graph.initializer
         if table.data_location == onnx.TensorProto.DEFAULT
     }
@@ -136,29 +136,43 @@ def _quantise(parent: nn.Module, seen: dict[nn.Module, Range], has_outliers: boo
             _quantise(child, seen, has_outliers)
 
 
-def _to_onnx(module: nn.Module, inputs: Signature) -> bytes:
+class _SideBySide(nn.ModuleDict):
+    """All the modules as one, since each call of the exporter has a cost of its own."""
+
+    def forward(self, *inputs: tuple[Tensor, ...]) -> list[tuple[Tensor, ...]]:
+        return [_as_tuple(module(*own)) for module, own in zip(self.values(), inputs)]
+
+
+def _as_tuple(outputs: Tensor | tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return outputs if isinstance(outputs, tuple) else (outputs,)
+
+
+def _to_onnx(network: nn.ModuleDict, signatures: Mapping[str, Signature]) -> dict[str, bytes]:
+    inputs = tuple(tuple(example.clone() for example, _ in signatures[name]) for name in network)
+    varying = [tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for _, axes in signatures[name]) for name in network]
+    whole = _SideBySide(dict(network.items())).eval()
     exporter_log = logging.getLogger("torch.onnx")
     level = exporter_log.level
     exporter_log.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                module,
-                tuple(example for example, _ in inputs),
-                dynamic_shapes=tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for _, axes in inputs),
-                opset_version=_OPSET,
-                external_data=False,
-                verbose=False,
-            )
+            output_counts = list(map(len, whole(*inputs)))
+            exported = torch.export.export(whole, inputs, dynamic_shapes=(tuple(varying),))
+            program = torch.onnx.export(exported, opset_version=_OPSET, external_data=False, verbose=False)
     finally:
         exporter_log.setLevel(level)
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    _shrink_tables(graph)
     for described in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         described.ClearField("metadata_props")  # The exporter notes source paths there.
-    return bytes(model.SerializeToString())
+    input_names, output_names = (iter([value.name for value in values]) for values in (graph.input, graph.output))
+    extractor, graphs = onnx.utils.Extractor(model), {}
+    for name, own, count in zip(network, inputs, output_counts):
+        part = extractor.extract_model(list(islice(input_names, len(own))), list(islice(output_names, count)))
+        _shrink_tables(part.graph)
+        graphs[name] = bytes(part.SerializeToString())
+    return graphs
 
 
 def _shrink_tables(graph: onnx.GraphProto) -> None:

@@ -16,12 +16,14 @@ from arcspan.neural.features import Vocabulary
 from arcspan.stages.annotator import AnnotatorSpec
 from arcspan.stages.dependencies import DependencySpec
 from arcspan.stages.pieces import PieceReader
+from arcspan.syntax.heads import crossing_words
 from arcspan.syntax.sentence import Sentence
 from arcspan.training import corpus, inventory
 from arcspan.training.checkpoint import Checkpoint
 from arcspan.training.corpus import HEAD, UNKNOWN, Corpus, Numbering
 from arcspan.training.earlier import Earlier
 from arcspan.training.examples import Examples
+from arcspan.training.grafting import grafted
 from arcspan.training.loop import fit, mixed_precision, training_device
 from arcspan.training.losses import Loss
 from arcspan.training.network import Network
@@ -33,7 +35,9 @@ _WARM_UP = 0.03
 _LARGEST_GRADIENT = 2.0
 _ORDER_SHARES = {"o3g": 0.7, "o2sib": 0.15, "o2g": 0.15}  # Each order is trained as the model that it decodes.
 _LAYER_DECAY = 0.9
-_AUTO_WORDS, _AUTO_EPOCHS = 5_000_000, (30, 150)  # A small treebank is gone through until so many words are seen.
+_GRAFT_COPIES, _GRAFT_WORDS = 40, 1_000_000
+# The automatic number of epochs, for so many words in one. It is interpolated between them, by the logarithm.
+_AUTO_EPOCHS = {3_000: 150, 15_000: 100, 50_000: 35, 100_000: 25, 120_000: 30, 300_000: 30, 500_000: 16, 2_000_000: 10}
 
 _log = logging.getLogger("arcspan")
 
@@ -45,14 +49,26 @@ class Material(NamedTuple):
     treebanks: Corpus
     agreeing: list[list[bool]]
     lessons: Sequence[Corpus] = ()  # A teacher's.
+    grafts: Sequence[Corpus] = ()  # Variants of the treebanks' sentences.
 
     @classmethod
     def of(
         cls, sentences: Sequence[Sentence], search: DependencySpec, earlier: Sequence[AnnotatorSpec] = ()
     ) -> "Material":
         spec = inventory.annotator_spec(sentences, search, earlier)
+        _report_skipped(sentences)
         numbering = Numbering(spec)
         return cls(spec, numbering(sentences), numbering.agreeing)
+
+    def with_grafts(self, sentences: Sequence[Sentence], seed: int) -> "Material":
+        copies = min(_GRAFT_COPIES, 1 + _GRAFT_WORDS // len(self.treebanks.words))
+        variants = grafted([sentence for sentence in sentences if not sentence.tree], copies, seed)
+        numbering = Numbering(self.spec)
+        return self._replace(
+            treebanks=numbering(sentences),
+            grafts=[numbering(variants)] if variants else [],
+            agreeing=numbering.agreeing,
+        )
 
     def draws(self, recipe: FastRecipe) -> Scores:
         """How often an epoch shows each sentence."""
@@ -62,7 +78,20 @@ class Material(NamedTuple):
         if taught := sum(len(lesson.words) for lesson in self.lessons):
             wanted = taught * recipe.treebank_share / (1 - recipe.treebank_share)
             draws *= np.clip(wanted / (draws @ lengths), 1, 10)
-        return np.concatenate([draws, np.ones(sum(len(lesson.lengths) for lesson in self.lessons))])
+        grafts = np.ones(sum(len(part.lengths) for part in self.grafts))
+        if len(grafts):
+            grafts *= recipe.grafted * draws[self.treebanks.span_counts == UNKNOWN].sum() / len(grafts)
+            draws[self.treebanks.span_counts == UNKNOWN] *= 1 - recipe.grafted
+        return np.concatenate([draws, np.ones(sum(len(lesson.lengths) for lesson in self.lessons)), grafts])
+
+
+def _report_skipped(sentences: Sequence[Sentence]) -> None:
+    all_heads = [[head for head in one.heads if head is not None] for one in sentences]
+    trees = [heads for heads, one in zip(all_heads, sentences) if len(heads) == len(one) and heads.count(0) == 1]
+    if crossing := sum(bool(crossing_words(heads)) for heads in trees):
+        _log.info(f"{crossing:,} trees with crossing arcs teach the first order, and are skipped by the high orders")
+    if others := sum(map(bool, all_heads)) - len(trees):
+        _log.info(f"{others:,} sentences with unknown heads or several roots teach the first order only")
 
 
 def search_of(recipe: FastRecipe) -> DependencySpec:
@@ -74,21 +103,10 @@ def search_of(recipe: FastRecipe) -> DependencySpec:
 def train_fast(
     material: Material, dev: Sequence[Sentence], recipe: FastRecipe, checkpoint: Checkpoint, init: Earlier | None = None
 ) -> Trained:
-    if material.spec.dependencies:
-        _report_trees(material.treebanks)
     course = FastCourse("accurate" if isinstance(recipe, AccurateRecipe) else "fast", material, dev, recipe, init)
     course.trained.about["best epoch"] = fit(course, recipe.seed, checkpoint)
     course.trained.tune(dev, recipe)
     return course.trained
-
-
-def _report_trees(treebanks: Corpus) -> None:
-    starts, heads = treebanks.lengths.cumsum() - treebanks.lengths, treebanks.choices[:, HEAD, 0]
-    is_tree = treebanks.projective_heads[starts] != UNKNOWN
-    is_changed = np.maximum.reduceat(heads != treebanks.projective_heads, starts)
-    _log.info(f"{(is_changed & is_tree).sum():,} trees with crossing arcs were lifted for the high orders")
-    if not_trees := (is_changed & ~is_tree).sum():
-        _log.info(f"{not_trees:,} sentences with unknown heads or several roots teach the first order only")
 
 
 class FastCourse:
@@ -96,9 +114,10 @@ class FastCourse:
         self, name: str, material: Material, dev: Sequence[Sentence], recipe: FastRecipe, init: Earlier | None = None
     ) -> None:
         self._dev, self._recipe, self._device = dev, recipe, training_device()
-        spec, whole = material.spec, corpus.joined([material.treebanks, *material.lessons])
-        earlier = init.vocabulary if init else None
-        known = inventory.known_features(whole.forms, np.bincount(whole.words), recipe.most_features, earlier)
+        spec, whole = material.spec, corpus.joined([material.treebanks, *material.lessons, *material.grafts])
+        earlier, draws = init.vocabulary if init else None, material.draws(recipe)
+        uses = np.bincount(whole.words, np.repeat(draws, whole.lengths))
+        known = inventory.known_features(whole.forms, uses, recipe.most_features, earlier)
         vocabulary = Vocabulary(known)
         torch.manual_seed(recipe.seed)
         transformer = None
@@ -116,9 +135,11 @@ class FastCourse:
             self.trained.arrays["encoder"] = np.frombuffer(transformer.description().encode(), np.uint8)
 
         pieces = spec.pieces and PieceReader(spec.pieces, few_calls=True)
-        self.examples = Examples(whole, material.draws(recipe), vocabulary, pieces, recipe)
+        self.examples = Examples(whole, draws, vocabulary, pieces, recipe)
         self.name, self.batch_count = name, self.examples.batch_count
-        enough = int(np.clip(_AUTO_WORDS // max(1, self.examples.epoch_words), *_AUTO_EPOCHS))
+        enough = round(
+            np.interp(np.log1p(self.examples.epoch_words), np.log([*_AUTO_EPOCHS]), [*_AUTO_EPOCHS.values()])
+        )
         self.epochs = enough if recipe.epochs == "auto" else recipe.epochs
         self._weights = list(network.parameters())
         self.optimiser: torch.optim.Optimizer = _optimiser(network, recipe)

@@ -26,12 +26,12 @@ _RARE_REPEATS = 0.005
 
 
 def known_features(forms: list[str], uses: Array, most: int, earlier: Hashes | None = None) -> Hashes:
-    """The `earlier` feature values, then the commonest `most` of those seen more than once."""
+    """The `earlier` feature values, then the commonest `most` of those that are used."""
     values, places = np.unique(feature_hashes(forms), return_inverse=True)
     counts = np.bincount(places.ravel(), np.repeat(uses, FEATURE_COUNT))
     earlier = values[:0] if earlier is None else earlier
     counts[np.isin(values, earlier)] = 0
-    commonest = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts > 1))]
+    commonest = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
     return np.concatenate([earlier, values[commonest]])
 
 

@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import logging
+import math
 import platform
 import time
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ from torch import Tensor, nn
 
 from arcspan.errors import InputError, OptionError
 from arcspan.training.checkpoint import Checkpoint
+
+_MOST_SCORINGS = 30  # With more epochs, only some are scored and saved.
 
 _log = logging.getLogger("arcspan")
 _device = ContextVar[str | None]("device", default=None)
@@ -97,6 +100,9 @@ def fit(course: Course, seed: int, checkpoint: Checkpoint) -> int:
             if not np.isfinite(total):
                 raise InputError(f"training diverged in {title}; lower learning_rate")
             course.update(loss)
+        if (course.epochs - epoch) % -(-course.epochs // _MOST_SCORINGS):
+            history.append(-math.inf)
+            continue
         network.eval()
         scores = course.score()
         history.append([*scores.values()][-1])

@@ -51,8 +51,11 @@ class Loss:
         choices = choices.clamp(min=0)
 
         def cross_entropy(scores: Tensor, question: int) -> Tensor:
-            chosen = scores.float().log_softmax(1).gather(1, choices[:, question].clamp(max=scores.shape[1] - 1))
-            return -(chosen * weights[:, question]).sum(1)
+            logs = scores.float().log_softmax(1)
+            losses = -(logs.gather(1, choices[:, question].clamp(max=scores.shape[1] - 1)) * weights[:, question]).sum(
+                1
+            )
+            return losses + self._recipe.agreement * _disagreement(logs) if self._recipe.agreement else losses
 
         tag_scores = tag_scores.index_select(0, words)
         loss = (cross_entropy(tag_scores, corpus.TAG) * is_whole).sum() + self._partial_tags(example, tag_scores)
@@ -117,7 +120,7 @@ class Loss:
         size = arcs.shape[1]
         gold = np.full(arcs.shape[:2], UNKNOWN, np.int32)
         gold.ravel()[example.positions] = example.projective_heads
-        rows = max(1, _TREE_POSITIONS // size)
+        rows = max(1, min(_TREE_POSITIONS // size, len(gold) // 2 if self._recipe.agreement else len(gold)))
         lengths = np.where(gold[:, 1] == UNKNOWN, 0, example.lengths)[:rows]
         gold, arcs, states = gold[:rows], arcs[:rows], states[: rows * size]
         allowed = likely_arcs(
@@ -142,6 +145,12 @@ class Loss:
         # The forest's marginals are the gradient, so PyTorch needs no chart of its own.
         surrogate = (scores * self._tensor((expected - is_gold).astype(np.float32))).sum()
         return surrogate - surrogate.detach() + float(loss)
+
+
+def _disagreement(logs: Tensor) -> Tensor:
+    """Each word's share of the symmetric KL divergence between the two halves of a batch (Liang and others, 2021)."""
+    first, second = logs.chunk(2)
+    return ((first.exp() - second.exp()) * (first - second)).sum(1).repeat(2) / 4
 
 
 def _cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:

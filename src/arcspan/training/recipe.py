@@ -30,6 +30,8 @@ class FastRecipe(msgspec.Struct, tag_field="base", tag="fast"):
     dropout: _Share
     word_dropout: _Share
     recased: _Share
+    agreement: _Weight
+    grafted: _Share
     tag_weight: _Weight
     span_weight: _Weight
     first_order_share: _Share
@@ -89,7 +91,8 @@ _SHAPE = (  # The settings that a continued model keeps.
     *("embedding_width", "width", "blocks", "local_blocks", "span_blocks", "attention_heads"),
     *("arc_width", "part_width", "label_width", "encoder", "window"),
 )
-_VARIANTS = ("continued", "distilled")
+_VARIANTS = ("small", "continued", "distilled")
+SMALL_TREEBANK_WORDS = 120_000
 
 
 def shape_of(about: Mapping[str, Any]) -> dict[str, object]:

@@ -57,6 +57,8 @@ def run(sources: Sources, recipe: FastRecipe | PaperRecipe, output: FilePath) ->
     else:
         sentences = _completed(sentences, init) if init and not teacher else sentences
         material = Material.of(sentences, search_of(recipe), [model.spec for model in earlier])
+        if recipe.grafted:
+            material = material.with_grafts(sentences, recipe.seed)
         if teacher:
             material = material._replace(lessons=_lessons(teacher, material, raw, taught))
         trained = train_fast(material, dev, recipe, checkpoint, init)
