@@ -1,8 +1,7 @@
 """Reading and writing files of sentences."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from arcspan.errors import InputError, OptionError
