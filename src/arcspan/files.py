@@ -2,15 +2,14 @@
 
 import codecs
 import io
-import lzma
 import os
 import shutil
+import stat
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, TextIO, cast
 
 from xopen import xopen
 
@@ -20,7 +19,7 @@ FilePath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 BYTE_ORDER_MARK = "\ufeff"
-_COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2")
+_COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2", ".zst")
 _ENCODING_ADVICE = "name its encoding with --encoding, such as cp1252 or utf-16"
 _OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _CHUNK_BYTES = 1 << 16
@@ -50,29 +49,44 @@ def read_chunks(path: FilePath, encoding: str = "utf-8", advice: str = _ENCODING
     check_encoding(encoding)
     source = source_name(path)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=False)
-    line, at_start, data = 1, True, b"start"
+    line, at_start = 1, True
     try:
-        with xopen(sys.stdin.buffer if path == STANDARD_STREAM else path, "rb", threads=0) as raw:
-            while data:
-                data = cast(io.BufferedReader, raw).read1(_CHUNK_BYTES)
-                text = decoder.decode(data, final=not data)
-                if at_start and text:
-                    text, at_start = text.removeprefix(BYTE_ORDER_MARK), False
-                if "\0" in text:
-                    line += _count_line_ends(text[: text.index("\0")])
-                    raise InputError(f"a NUL byte, so this is not {encoding} text; {advice}", source, line)
-                line += _count_line_ends(text)
-                if text:
-                    yield text
+        for data in _read_bytes(path):
+            text = decoder.decode(data, final=not data)
+            if at_start and text:
+                text, at_start = text.removeprefix(BYTE_ORDER_MARK), False
+            if "\0" in text:
+                line += count_line_ends(text[: text.index("\0")])
+                raise InputError(f"a NUL byte, so this is not {encoding} text; {advice}", source, line)
+            line += count_line_ends(text)
+            if text:
+                yield text
     except UnicodeDecodeError as error:
-        line += _count_line_ends(error.object[: error.start].decode(encoding, "replace"))
+        line += count_line_ends(error.object[: error.start].decode(encoding, "replace"))
         cause = f"byte 0x{error.object[error.start]:02x} is not {encoding}; {advice}"
         raise InputError(cause, source, line) from None
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"cannot be read: {describe(error)}", source) from None
+    except UnicodeError as error:
+        raise InputError(f"cannot be read: {error}", source) from None
 
 
-def _count_line_ends(text: str) -> int:
+def _read_bytes(path: FilePath) -> Iterator[bytes]:
+    """Decompressed, as they arrive. The last piece is empty."""
+    try:
+        with xopen(_binary(sys.stdin) if path == STANDARD_STREAM else path, "rb", threads=0) as raw:
+            while data := cast(io.BufferedReader, raw).read1(_CHUNK_BYTES):
+                yield data
+    except Exception as error:  # Each decompressor has errors of its own.
+        raise InputError(f"cannot be read: {describe(error)}", source_name(path)) from None
+    yield b""
+
+
+def _binary(stream: TextIO | None) -> BinaryIO:
+    if stream is None or stream.closed:
+        raise OSError("it is closed")
+    return stream.buffer
+
+
+def count_line_ends(text: str) -> int:
     return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
 
@@ -96,12 +110,27 @@ def describe(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def refuse_overwriting(output: FilePath, inputs: Iterable[FilePath]) -> None:
-    """Raise if writing `output` would replace one of `inputs`."""
-    if output != STANDARD_STREAM and Path(output).is_file():
-        for path in inputs:
-            if path != STANDARD_STREAM and Path(path).exists() and Path(path).samefile(output):
-                raise OptionError(f"{source_name(output)} is an input too; write to another file")
+def refuse_overwriting(output: FilePath | list[Path], inputs: Iterable[FilePath]) -> None:
+    """Raise if `output`, or any of several, is one of `inputs`. A redirected standard stream counts as its file."""
+    taken = {_identity(path, sys.stdin): path for path in inputs}
+    for path in output if isinstance(output, list) else [output]:
+        if (identity := _identity(path, sys.stdout)) and identity in taken:
+            name = source_name(taken[identity] if path == STANDARD_STREAM else path)
+            raise OptionError(f"{name} is an input too; write to another file")
+
+
+def _identity(path: FilePath, stream: TextIO) -> tuple[int, int] | None:
+    """None for all but a regular file."""
+    with suppress(OSError):
+        status = os.fstat(_binary(stream).fileno()) if path == STANDARD_STREAM else Path(path).stat()
+        if stat.S_ISREG(status.st_mode):
+            return status.st_dev, status.st_ino
+    return None
+
+
+def ends_in_slash(path: FilePath) -> bool:
+    """Then it names a folder, which `Path` forgets."""
+    return os.fspath(path).endswith(("/", os.sep))
 
 
 @contextmanager
@@ -109,8 +138,10 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
     """A binary stream, compressed as the suffix says. The file is replaced only if the block succeeds."""
     try:
         if path == STANDARD_STREAM:
-            yield sys.stdout.buffer
+            yield _binary(sys.stdout)
             sys.stdout.buffer.flush()
+        elif ends_in_slash(path):
+            raise OSError("this names a folder, not a file")
         elif os.fspath(path).startswith(_OPEN_STREAMS) or (Path(path).exists() and not Path(path).is_file()):
             with Path(path).open("ab") as stream:  # A device or a pipe cannot be replaced.
                 yield stream

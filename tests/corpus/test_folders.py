@@ -44,11 +44,11 @@ def test_each_output_is_that_of_its_input_alone(parser):
     assert Path("out/c.conllu").read_bytes() == Path("alone.conllu").read_bytes()
 
 
-def test_a_second_run_skips_only_what_would_be_the_same():
-    def skipped(**options):
-        return parse_files("in", "out", **options).skipped
+def test_a_second_run_skips_only_what_would_be_the_same(parser):
+    def skipped(model=parser, **options):
+        return parse_files("in", "out", model=model, **options).skipped
 
-    assert [skipped(), skipped(jobs=2)] == [0, 3]
+    assert [skipped(), skipped(model=None, jobs=2)] == [0, 3]
     Path("in/c.txt").write_text("Owls howl.")
     Path("out/a.conllu").unlink()
     assert skipped() == 1
@@ -83,6 +83,8 @@ def test_a_file_with_an_unparsed_sentence_is_reported_again(parser):
         (["in/c.txt", "c.md"], "out/", {}, "would both go to out/c.conllu"),
         ("-", "out/", {}, "standard input"),
         ("in", "out", {"least_sure": 2}, "not a folder"),
+        ("in/c.txt", "c.svg", {}, "arcspan draw"),
+        ("in/c.txt", "c.png", {}, "arcspan draw"),
     ],
 )
 def test_nothing_is_written_over_or_among_the_inputs(parser, inputs, output, options, message):
@@ -91,6 +93,35 @@ def test_nothing_is_written_over_or_among_the_inputs(parser, inputs, output, opt
     with pytest.raises(arcspan.OptionError, match=message):
         parse_files(inputs, output, model=parser, **options)
     assert set(Path().rglob("*")) == before
+
+
+def test_a_file_that_no_run_wrote_is_not_replaced(parser):
+    Path("in/c.conllu").write_text("Corrected by hand.")
+    for given, to in (("in/c.txt", "conllu"), ("in/c.conllu", "drawing")):
+        with pytest.raises(arcspan.OptionError, match="no run into this folder wrote it"):
+            parse_files(given, "in", model=parser, to=to)
+    assert [Path(name).read_text() for name in ("in/c.txt", "in/c.conllu")] == ["Owls hoot.", "Corrected by hand."]
+
+
+def test_a_file_is_not_replaced_by_a_name_that_ends_in_a_slash(parser):
+    Path("out").write_text("old")
+    with pytest.raises(arcspan.ArcspanError, match="out: cannot be written"):
+        parse_files("in/c.txt", "out/", model=parser)
+    assert Path("out").read_text() == "old"
+
+
+def test_redirected_output_is_not_read_back(parser, monkeypatch):
+    with (
+        Path("in/z.conllu").open("w") as redirected,
+        pytest.raises(arcspan.OptionError, match=r"z\.conllu is an input"),
+    ):
+        monkeypatch.setattr("sys.stdout", redirected)
+        parse_files("in", model=parser)
+
+
+def test_a_name_that_the_system_refuses(parser):
+    with pytest.raises(arcspan.ArcspanError, match="cannot be written"):
+        parse_files("in", "x" * 300 + ".conllu", model=parser)
 
 
 def test_an_empty_folder_is_named(parser):

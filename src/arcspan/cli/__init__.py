@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import click
 
 from arcspan import __version__
+from arcspan.cli.signals import stopping_quietly
 from arcspan.errors import ArcspanError, OptionError
 
 _COMMANDS = ("parse", "train", "evaluate", "grammar", "draw", "convert", "info", "serve")
@@ -26,7 +26,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with stopping_quietly():
+                return super().invoke(ctx)
         except OptionError as error:
             raise click.UsageError(str(error)) from None
         except ArcspanError as error:
@@ -50,4 +51,3 @@ def main() -> None:
     logger.propagate = False
     logger.handlers = [logging.StreamHandler()]
     logger.handlers[0].setFormatter(logging.Formatter("arcspan: %(message)s"))
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, so no part-file stays.

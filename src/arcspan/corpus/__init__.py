@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Unpack
 
@@ -19,6 +20,7 @@ from arcspan.files import (
     check_encoding,
     format_suffix,
     read_chunks,
+    refuse_overwriting,
     source_name,
 )
 from arcspan.formats import PARSE_OUTPUT_FORMATS, check_format, format_of, tree_format_of
@@ -28,7 +30,7 @@ from arcspan.stages.reparsing import kept_columns
 __all__ = ["CorpusReport", "parse_files"]
 
 _CHUNK = re.compile(r".{1,65536}\n?", re.DOTALL)  # As from a file, CRLF is never cut.
-_PICTURES = (".svg", ".html", ".tex")
+_PICTURES = (".svg", ".html", ".htm", ".tex", ".png", ".pdf")
 _log = logging.getLogger("arcspan")
 
 
@@ -67,7 +69,8 @@ def parse_files(
     found = folders.find_files(given)
     targets = folders.output_paths(found, output, to) if to_folder else []
     models = [model] if isinstance(model, str | os.PathLike) else []
-    folders.refuse_writing_to_inputs(targets or [output], [*given, *models], found)
+    refuse_overwriting(targets or output, [*(one.path for one in found), *models])
+    folders.refuse_writing_among(targets or [output], given)
 
     parser = model if isinstance(model, Parser) else load(model)
     if to == "ptb":
@@ -85,6 +88,8 @@ def parse_files(
         parser.split(text)  # It checks the characters.
         chunks = (chunk[0] for chunk in _CHUNK.finditer(text.removeprefix(BYTE_ORDER_MARK)))
         sources = [Input(lambda: chunks, format or "text", None, "text")]
+    if given == [STANDARD_STREAM] and not cluster and sys.stdin and sys.stdin.isatty():
+        sources[0].is_typed, jobs = True, 1
     run = Coordinator(Job(parser, options, to, offsets), sources, jobs, cluster, on_fault)
     if to_folder:
         settings = {**options, "keep": sorted(kept_columns(options.get("keep") or ""))}

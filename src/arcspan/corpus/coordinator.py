@@ -16,7 +16,7 @@ from arcspan.corpus.pieces import Input
 from arcspan.corpus.work import Job, Result, numbered
 from arcspan.corpus.workers import results_of
 from arcspan.errors import InputError
-from arcspan.files import FilePath, open_output
+from arcspan.files import STANDARD_STREAM, FilePath, open_output
 from arcspan.parser import Report
 
 _log = logging.getLogger("arcspan")
@@ -51,9 +51,13 @@ class Coordinator:
             blocks: Iterable[tuple[Decimal, bytes]] = all_blocks(results)
             if least_sure := self.job.options.get("least_sure"):
                 blocks = heapq.nsmallest(least_sure, blocks, key=itemgetter(0))
-            stream.writelines(data for _, data in blocks)
+            for _, data in blocks:
+                stream.write(data)
+                if output == STANDARD_STREAM:  # Someone may be waiting for it.
+                    stream.flush()
 
     def to_folder(self, found: Sequence[folders.Found], targets: Sequence[Path], record: folders.Record) -> None:
+        record.refuse_others_files(targets)
         digests: dict[int, str | None] = {}
 
         def unfinished() -> Iterator[tuple[int, Input]]:

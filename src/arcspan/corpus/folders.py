@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arcspan.errors import InputError, OptionError, OutputError
-from arcspan.files import STANDARD_STREAM, FilePath, describe, format_suffix, source_name
+from arcspan.files import STANDARD_STREAM, FilePath, describe, ends_in_slash, format_suffix, source_name
 
 RECORD = ".arcspan-finished"
 _SUFFIXES = {"drawing": ".txt"}
@@ -56,9 +56,11 @@ def _files_below(folder: Path, top: Path) -> list[Found]:
 
 
 def names_a_folder(output: FilePath, inputs: Sequence[FilePath]) -> bool:
-    if output == STANDARD_STREAM or Path(output).exists():
+    if ends_in_slash(output):
+        return True
+    if output == STANDARD_STREAM or os.path.lexists(output):
         return is_folder(output)
-    return os.fspath(output).endswith(("/", os.sep)) or (any(map(is_folder, inputs)) and not Path(output).suffix)
+    return any(map(is_folder, inputs)) and not Path(output).suffix
 
 
 def output_paths(found: Sequence[Found], folder: FilePath, format: str) -> list[Path]:
@@ -79,26 +81,16 @@ def output_paths(found: Sequence[Found], folder: FilePath, format: str) -> list[
     return paths
 
 
-def refuse_writing_to_inputs(outputs: Sequence[FilePath], given: Sequence[FilePath], found: Sequence[Found]) -> None:
+def refuse_writing_among(outputs: Sequence[FilePath], inputs: Sequence[FilePath]) -> None:
     """A later run would take a file in an input folder for an input."""
-    folders = {Path(path).resolve(): path for path in given if is_folder(path)}
-    inputs = {_identity(path) for path in (*given, *(one.path for one in found))} - {None}
-    for output in outputs:
-        if _identity(output) in inputs:
-            raise OptionError(f"{source_name(output)} is an input too; write to another file")
+    folders = {Path(path).resolve(): path for path in inputs if is_folder(path)}
+    for output in outputs if folders else ():
         for parent in folders.keys() & Path(output).resolve().parents if output != STANDARD_STREAM else ():
             raise OptionError(f"{source_name(output)} is in the input folder {folders[parent]}; write outside it")
 
 
-def _identity(path: FilePath) -> tuple[int, int] | None:
-    with suppress(OSError):
-        if path != STANDARD_STREAM and Path(path).is_file():
-            return (status := Path(path).stat()).st_dev, status.st_ino
-    return None
-
-
 class Record:
-    """For each finished output in a folder, a digest of all that it was made from. The last line on it counts."""
+    """Each output in a folder and, once it is finished, a digest of all that it was made from. The last line counts."""
 
     def __init__(self, folder: FilePath, settings: bytes) -> None:
         self._path, self._settings = Path(folder, RECORD), hashlib.sha256(settings)
@@ -107,6 +99,13 @@ class Record:
             for line in lines:
                 with suppress(ValueError, TypeError):  # A crash may have cut a line short.
                     name, self._digests[name] = json.loads(line)
+
+    def refuse_others_files(self, outputs: Sequence[Path]) -> None:
+        """The user did not name the outputs, and a.conllu beside a.txt may well be corrected by hand."""
+        for output in outputs:
+            if self._name(output) not in self._digests and os.path.lexists(output):
+                cause = "exists, and no run into this folder wrote it; move it, or write to another folder"
+                raise OptionError(f"{source_name(output)} {cause}")
 
     def digest(self, path: FilePath, format: str) -> str | None:
         """None for what cannot be read twice, or at all."""
@@ -127,7 +126,7 @@ class Record:
         self.finish(output, None)
 
     def finish(self, output: Path, digest: str | None) -> None:
-        if self._digests.get(name := self._name(output)) != digest:
+        if self._digests.get(name := self._name(output), "") != digest:
             self._digests[name] = digest
             with _writing(self._path), self._path.open("a") as file:
                 file.write(f"\n{json.dumps([name, digest])}")

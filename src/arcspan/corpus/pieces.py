@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 
 from arcspan.corpus.cuts import Cut, quick_cut, slow_cut
 from arcspan.errors import InputError
+from arcspan.files import count_line_ends
 from arcspan.parser import Parser
 from arcspan.syntax.spacing import SPACES
 
 TASK_CHARACTERS = 80_000  # Of running text: about 16,000 words.
 _BULK = {"conllu": 10, "jsonl": 30, "ptb": 4}  # How many times as long as its text a format is.
 _PATIENCE = 30_000  # After so many characters with no quick cut, the slow way is tried.
+_BLANK_LINE, _LINE = re.compile(r"\n[ \t]*\n\Z"), re.compile(r"\n\Z")
+_TYPED_ENDS = {"text": _BLANK_LINE, "conllu": _BLANK_LINE, "lines": _LINE, "tokens": _LINE, "jsonl": _LINE}
 _VISIBLE = re.compile(f"[^{SPACES}]")
 
 
@@ -22,6 +25,7 @@ class Input:
     source: str | None  # Its name in messages.
     name: str  # Its name in `# newdoc`.
     id_prefix: str = ""
+    is_typed: bool = False  # Then each paragraph, or line, is answered as soon as it ends.
     has_warned: bool = False
     has_failed: bool = False  # Then it is read no further.
 
@@ -66,12 +70,16 @@ def _pieces(parser: Parser, number: int, given: Input, size: int) -> Iterator[Pi
     piece = Piece(number, given.format, given.source, given.id_prefix, given.name)
     chunks: list[str] = []
     length, wanted = 0, size + _PATIENCE
+    typed_end = _TYPED_ENDS.get(given.format) if given.is_typed else None
     try:
         for chunk in given.chunks():
             if given.has_failed:
                 return
             chunks.append(chunk)
             length += len(chunk)
+            if typed_end and length < wanted and typed_end.search(text := "".join(chunks)):
+                yield replace(piece, text=text, end=length, is_whole=False)
+                piece, chunks, length = _following(piece, text, Cut(length, length, length)), [], 0
             while length >= wanted:
                 text, least = "".join(chunks), piece.start + size
                 seen = text[: wanted + text.startswith("\r\n", wanted - 1)]  # However the chunks fell.
@@ -93,14 +101,11 @@ def _pieces(parser: Parser, number: int, given: Input, size: int) -> Iterator[Pi
 
 
 def _following(piece: Piece, text: str, cut: Cut) -> Piece:
-    line_ends = text.count("\n", 0, cut.start)
-    if "\r" in text:
-        line_ends += text.count("\r", 0, cut.start) - text.count("\r\n", 0, cut.start)
     return replace(
         piece,
         document=None if _VISIBLE.search(text, 0, cut.place) else piece.document,
         offset=piece.offset + cut.start,
-        lines=piece.lines + line_ends,
+        lines=piece.lines + count_line_ends(text[: cut.start]),
         start=cut.place - cut.start,
         opens_paragraph=cut.opens_paragraph,
         is_whole=False,

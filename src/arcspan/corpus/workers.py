@@ -9,11 +9,12 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from arcspan.corpus.pieces import Piece
@@ -21,7 +22,6 @@ from arcspan.corpus.work import Job, Result
 from arcspan.errors import ArcspanError, OptionError, missing_extra
 
 _CONNECT_SECONDS = 10
-_job: Job  # In a worker process.
 
 
 class _Workers(NamedTuple):
@@ -50,33 +50,54 @@ def results_of(job: Job, tasks: Iterable[list[Piece]], jobs: int, cluster: str |
 
 @contextmanager
 def _processes(job: Job, count: int) -> Iterator[_Workers]:
+    """Each has a pipe of its own. A `ProcessPoolExecutor` waits for ever if a worker dies halfway through a reply."""
+
+    def run(task: list[Piece]) -> list[Result]:
+        connection = idle.get()
+        try:
+            connection.send(task)
+            reply: list[Result] | ArcspanError = connection.recv()
+        except (EOFError, OSError):
+            reply = ArcspanError("a worker died, perhaps for lack of memory; try again with fewer jobs")
+        finally:
+            idle.put(connection)
+        if isinstance(reply, ArcspanError):
+            raise reply
+        return reply
+
     job.warm_up()
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(job,))
-    try:
-        yield _Workers(lambda task: pool.submit(_work, task), lambda: count)
-    except BrokenProcessPool:
-        raise ArcspanError("a worker died, perhaps for lack of memory; try again with fewer jobs") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    idle: SimpleQueue[Connection] = SimpleQueue()
+    context, threads = multiprocessing.get_context(), ThreadPoolExecutor(count)
+    with ExitStack() as ending:
+        ending.callback(threads.shutdown, cancel_futures=True)
+        for _ in range(count):
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_work, args=(job, theirs), daemon=True)
+            with theirs:
+                process.start()
+            ending.callback(process.join)
+            ending.callback(process.kill)
+            idle.put(ours)
+        yield _Workers(partial(threads.submit, run), lambda: count)
 
 
-def _start_worker(job: Job) -> None:
-    global _job
-    _job = job
+def _work(job: Job, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the coordinator answers it.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     gc.freeze()
+    with suppress(EOFError, ConnectionError, MemoryError):  # The coordinator has gone, or will say why this has.
+        while True:
+            try:
+                connection.send(job(connection.recv()))
+            except ArcspanError as error:
+                connection.send(error)
 
 
 def _die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _work(task: list[Piece]) -> list[Result]:
-    return _job(task)
 
 
 @contextmanager
