@@ -10,13 +10,13 @@ from arcspan.errors import ModelError, OptionError, OutputError, missing_extra
 from arcspan.files import STANDARD_STREAM, FilePath, format_suffix, refuse_overwriting, source_name
 from arcspan.training.grammar_recipes import LexicalisedRecipe, PcfgRecipe
 from arcspan.training.recipe import (
-    SMALL_TREEBANK_WORDS,
     AccurateRecipe,
     FastRecipe,
     PaperRecipe,
     Recipe,
     load_recipe,
     shape_of,
+    size_variants,
 )
 from arcspan.training.treebanks import (
     Treebank,
@@ -85,8 +85,8 @@ def train(
     trees = "spans" in inherited or any(sentence.tree for sentence in all_sentences(treebanks))
     dev_treebanks = [with_only(treebank, heads, trees, "the training data has") for treebank in dev_treebanks]
 
-    if not (start or tutor) and sum(map(len, all_sentences(treebanks))) < SMALL_TREEBANK_WORDS:
-        chosen = load_recipe(recipe or "fast", settings, ["small"])
+    if not (start or tutor):
+        chosen = load_recipe(recipe or "fast", settings, size_variants(sum(map(len, all_sentences(treebanks)))))
     if isinstance(chosen, PcfgRecipe | LexicalisedRecipe):
         model = _train_grammar(treebanks, dev_treebanks, chosen)
         model.save(output)

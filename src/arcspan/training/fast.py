@@ -1,8 +1,6 @@
-"""The `fast` and `accurate` recipes: one network, trained by AdamW at a rate that warms up and then falls to 0."""
+"""The `fast` and `accurate` recipes: one network for all heads."""
 
 import logging
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -27,17 +25,16 @@ from arcspan.training.grafting import grafted
 from arcspan.training.loop import fit, mixed_precision, training_device
 from arcspan.training.losses import Loss
 from arcspan.training.network import Network
+from arcspan.training.optimisers import Optimisers
 from arcspan.training.recipe import AccurateRecipe, FastRecipe
 from arcspan.training.trained import Trained
 from arcspan.training.transformer import pretrained
 
-_WARM_UP = 0.03
 _LARGEST_GRADIENT = 2.0
 _ORDER_SHARES = {"o3g": 0.7, "o2sib": 0.15, "o2g": 0.15}  # Each order is trained as the model that it decodes.
-_LAYER_DECAY = 0.9
 _GRAFT_COPIES, _GRAFT_WORDS = 40, 1_000_000
 # The automatic number of epochs, for so many words in one. It is interpolated between them, by the logarithm.
-_AUTO_EPOCHS = {3_000: 150, 15_000: 100, 50_000: 35, 100_000: 25, 120_000: 30, 300_000: 30, 500_000: 16, 2_000_000: 10}
+_AUTO_EPOCHS = {3_000: 150, 15_000: 100, 50_000: 35, 100_000: 25, 120_000: 30, 300_000: 30, 500_000: 12, 2_000_000: 10}
 
 _log = logging.getLogger("arcspan")
 
@@ -142,14 +139,13 @@ class FastCourse:
         )
         self.epochs = enough if recipe.epochs == "auto" else recipe.epochs
         self._weights = list(network.parameters())
-        self.optimiser: torch.optim.Optimizer = _optimiser(network, recipe)
+        self.optimiser = Optimisers(network, recipe)
 
     def losses(self, random: np.random.Generator, history: list[float]) -> Iterator[tuple[Tensor, int]]:
         search = self.trained.spec.dependencies
         for done, example in self.examples.epoch(random):
             progress = (len(history) + done) / self.epochs
-            for group in self.optimiser.param_groups:
-                group["lr"] = group["peak"] * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
+            self.optimiser.set_progress(progress)
             order = "o1"
             if search and search.summed and progress >= self._recipe.first_order_share:
                 order = random.choice(list(_ORDER_SHARES), p=list(_ORDER_SHARES.values()))
@@ -161,25 +157,6 @@ class FastCourse:
         (loss / self.examples.batch_words).backward()
         nn.utils.clip_grad_norm_(self._weights, _LARGEST_GRADIENT, foreach=True)
         self.optimiser.step()
-        self.optimiser.zero_grad()
 
     def score(self) -> dict[str, float]:
         return self.trained.scores(self._dev)
-
-
-def _optimiser(network: Network, recipe: FastRecipe) -> torch.optim.AdamW:
-    """A transformer's layers are told apart by the first number in their weights' names."""
-    layers = {
-        name: int(number[1]) + 1 if (number := re.search(r"\.(\d+)\.", name)) else 0
-        for name, _ in network.named_parameters()
-        if name.startswith("transformer.")
-    }
-    groups = defaultdict(list)
-    for name, weight in network.named_parameters():
-        peak = recipe.learning_rate
-        if isinstance(recipe, AccurateRecipe) and name in layers:
-            peak = recipe.encoder_learning_rate * _LAYER_DECAY ** (max(layers.values()) - layers[name])
-            weight.requires_grad_(layers[name] >= recipe.frozen_layers)
-        groups[peak, recipe.weight_decay if weight.ndim > 1 else 0.0].append(weight)
-    settings = [{"params": weights, "peak": peak, "weight_decay": decay} for (peak, decay), weights in groups.items()]
-    return torch.optim.AdamW(settings, betas=(0.9, 0.98), fused=True)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -26,14 +26,22 @@ _log = logging.getLogger("arcspan")
 _device = ContextVar[str | None]("device", default=None)
 
 
+class Resumable(Protocol):
+    def state_dict(self) -> dict[str, Any]: ...
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None: ...
+
+
 class Course(Protocol):
     """What one network learns from, and how."""
 
     name: str
     network: nn.Module
-    optimiser: torch.optim.Optimizer
     epochs: int
     batch_count: int
+
+    @property
+    def optimiser(self) -> Resumable: ...
 
     def losses(self, random: np.random.Generator, history: list[float]) -> Iterator[tuple[Tensor, int]]:
         """Each batch's summed loss and word count, with the optimiser set for it. `history` is of dev scores."""

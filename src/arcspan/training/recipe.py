@@ -30,10 +30,12 @@ class FastRecipe(msgspec.Struct, tag_field="base", tag="fast"):
     dropout: _Share
     word_dropout: _Share
     recased: _Share
+    muon: bool
     agreement: _Weight
     grafted: _Share
     tag_weight: _Weight
     span_weight: _Weight
+    span_share: Annotated[float, msgspec.Meta(gt=0, le=1)]
     first_order_share: _Share
     brackets_drawn: Annotated[float, msgspec.Meta(gt=0, le=100)]
     treebank_share: Annotated[float, msgspec.Meta(gt=0, lt=1)]
@@ -91,8 +93,12 @@ _SHAPE = (  # The settings that a continued model keeps.
     *("embedding_width", "width", "blocks", "local_blocks", "span_blocks", "attention_heads"),
     *("arc_width", "part_width", "label_width", "encoder", "window"),
 )
-_VARIANTS = ("small", "continued", "distilled")
-SMALL_TREEBANK_WORDS = 120_000
+_VARIANTS = ("small", "large", "continued", "distilled")
+_SMALL_WORDS, _LARGE_WORDS = 120_000, 400_000
+
+
+def size_variants(words: int) -> list[str]:
+    return ["small"] if words < _SMALL_WORDS else ["large"] if words > _LARGE_WORDS else []
 
 
 def shape_of(about: Mapping[str, Any]) -> dict[str, object]:
