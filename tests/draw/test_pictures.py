@@ -6,12 +6,13 @@ from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
 import arcspan
-from arcspan import Document, Sentence, Tree
+from arcspan import Document, Sentence, Tree, cli
 from arcspan.draw import picture, save
 from arcspan.syntax.sentence import Token
 
@@ -236,7 +237,11 @@ def test_differences_across_other_splits():
                 picture(pair[0], against=pair[1])
 
 
-def test_the_command(command, tmp_path):
+def test_the_command(tmp_path, monkeypatch):
+    def command(*arguments):
+        return CliRunner().invoke(cli.main, arguments, catch_exceptions=False)
+
+    monkeypatch.chdir(tmp_path)
     first, second = fork(), fork(3, "nmod")
     first.comments, second.comments = ["# sent_id = a"], ["# sent_id = b"]
     arcspan.write([first, second], tmp_path / "system.conllu")
@@ -244,10 +249,10 @@ def test_the_command(command, tmp_path):
     assert command("draw", "system.conllu", "--id", "b").stdout == second.draw()
     assert command("convert", "system.conllu", "--to", "drawing").stdout == first.draw() + second.draw()
     assert marks(command("draw", "system.conllu", "--against", "gold.ptb").stdout) == [("NP", "✗")]
-    assert command("draw", "gold.ptb", "--first", 1, "-o", "out.svg").returncode == 0
+    assert command("draw", "gold.ptb", "--first", "1", "-o", "out.svg").exit_code == 0
     assert [text.text for text in texts((tmp_path / "out.svg").read_text())].count("Carol") == 1
     assert "no sentence has the id c" in command("draw", "system.conllu", "--id", "c").stderr
-    assert command("draw", "system.conllu", "-o", "out.png").returncode == 2 and not (tmp_path / "out.png").exists()
+    assert command("draw", "system.conllu", "-o", "out.png").exit_code == 2 and not (tmp_path / "out.png").exists()
 
 
 def test_drawing_needs_no_numpy():

@@ -15,8 +15,8 @@ TEXT = "  Carol won't eat the state-of-the-art chips.\n\nThey were\u00a0cooked b
 BRACKETS = "(ROOT (S (NP (DT the) (NN owl)) (VP (VBD saw) (NP (DT a) (NN vole))) (. .)))\n" * 5
 
 
-def pipeline(**config):
-    nlp = spacy.blank("en")
+def pipeline(language="xx", **config):
+    nlp = spacy.blank(language)  # Its tokenizer is quick to build, as it has few rules.
     nlp.add_pipe("arcspan", config=config)
     return nlp
 
@@ -27,7 +27,7 @@ def rows(doc):
 
 @pytest.fixture(scope="module")
 def nlp():
-    return pipeline()
+    return pipeline("en")
 
 
 @pytest.fixture(scope="module")
@@ -73,13 +73,13 @@ def test_given_tokens_and_sentence_starts_stay(nlp):
 
 
 def test_earlier_components_and_changed_tokenizers_keep_their_tokens(tmp_path):
-    ruled = spacy.blank("en")
+    ruled = spacy.blank("xx")
     ruled.add_pipe("entity_ruler").add_patterns([{"label": "DISH", "pattern": "fish pie"}])
     ruled.add_pipe("merge_entities")
     ruled.add_pipe("arcspan")
     doc = ruled("We ate fish pie.")
     assert (doc.ents[0].text, doc[2].text, doc[2].head.text) == ("fish pie", "fish pie", "ate")
-    special = spacy.blank("en")
+    special = spacy.blank("xx")
     special.tokenizer.add_special_case("gimme", [{"ORTH": "g"}, {"ORTH": "imme"}])
     special.add_pipe("arcspan")
     special.to_disk(tmp_path)
@@ -100,7 +100,8 @@ def test_a_sentence_past_the_limit_is_left_unparsed(nlp):
     assert (doc[0].dep_, doc[5].dep_) == ("ROOT", "")
 
 
-def test_pipe_and_storage(nlp):
+def test_pipe_and_storage():
+    nlp = pipeline()
     texts = [TEXT, "", "Bees hum."] * 2
     docs = [nlp(text) for text in texts]
     expected = list(map(rows, docs))
@@ -134,7 +135,7 @@ def test_trees(bracket_model):
     assert str(doc[6:8]._.tree) == str(doc[6:9]._.tree) == "(NP (DT the) (NN vole))"
     assert doc[1:3]._.tree is doc[3:8]._.tree is doc[8:9]._.tree is doc[2:2]._.tree is None
     stored = DocBin(docs=[doc], store_user_data=True).to_bytes()
-    (back,) = DocBin().from_bytes(stored).get_docs(spacy.blank("en").vocab)
+    (back,) = DocBin().from_bytes(stored).get_docs(spacy.Vocab())
     assert back[6:]._.tree == second._.tree
     assert Doc.from_docs([doc, doc])[len(doc) + 6 :]._.tree == second._.tree
     doc.user_data.clear()

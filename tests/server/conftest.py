@@ -51,14 +51,14 @@ def serving(*options):
         assert "Traceback" not in log.result(timeout=60), log.result()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def server():
     """The bundled model, with the default settings."""
     with serving() as started:
         yield started
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def small_server(tmp_path_factory):
     """A model that gives only constituents, with tight limits."""
     folder = tmp_path_factory.mktemp("server")

@@ -185,6 +185,8 @@ def test_a_model_with_only_constituents(small_server):
     trees = [one["tree"] for one in small_server.post("/parse", text=TEXT, k_best=2).json["sentences"]]
     assert len(set(trees)) == 2 and trees[0] + "\n" == small_server.post("/parse", text=TEXT, output="ptb").text
     assert "no dependencies" in small_server.post("/parse", text=TEXT, order="o1").json["error"]
+    reply = small_server.send("/process?tokenizer&tagger&parser", f"data={TEXT}")
+    assert "# constituency = (ROOT (S" in reply.json["result"]
 
 
 def test_a_model_with_only_dependencies():

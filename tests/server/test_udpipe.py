@@ -88,7 +88,3 @@ def test_input_and_output_formats(server):
 def test_errors_are_plain_text(server, body, headers, cause):
     reply = server.send("/process", body, headers)
     assert reply.status == 400 and reply.getheader("content-type").startswith("text/plain") and cause in reply.text
-
-
-def test_a_model_with_only_constituents(small_server):
-    assert "# constituency = (ROOT (S" in process(small_server, data="Carol eats chips with a fork.", **STEPS)
