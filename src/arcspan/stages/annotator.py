@@ -23,7 +23,7 @@ from arcspan.stages.tagger import Tagged, Tagger
 from arcspan.stages.word_windows import WindowReader, WindowSpec, all_arc_scores
 from arcspan.syntax.sentence import Sentence
 
-_BATCH_POSITIONS = 512  # A batch's activations then stay in a core's cache.
+_BATCH_POSITIONS = 768  # A batch's activations then stay in a core's cache.
 _GPU_BATCH_POSITIONS = 12_000
 
 

@@ -45,9 +45,9 @@ def export(
 ) -> tuple[dict[str, bytes], Array]:
     """The graphs, and the little else that `stored_weights` needs. `exercise` parses with the graphs it is given."""
     network = copy.deepcopy(nn.ModuleDict(trained)).eval()
+    _centre(network)
     seen = _ranges(network, exercise)
     network.cpu()
-    _centre(network)
     weights = dict(network.named_parameters())
     alive = list(weights.values())  # So that no other tensor takes one of their ids.
     for graph, module in network.items():
@@ -86,13 +86,14 @@ def stored_weights(graphs: Mapping[str, bytes], packed: Array) -> dict[str, Tens
 def _ranges(network: nn.ModuleDict, exercise: Callable[[Mapping[str, Graph]], None]) -> dict[nn.Module, Range]:
     seen: dict[nn.Module, Range] = {}
 
-    def observe(layer: nn.Module, inputs: tuple[Any, ...]) -> None:
-        low, high = (bound.cpu() for bound in inputs[0].flatten(0, -2).aminmax(dim=0))
+    def observe(layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
+        values = output if isinstance(layer, SummedRows) else inputs[0]
+        low, high = (bound.cpu() for bound in values.flatten(0, -2).aminmax(dim=0))
         known = seen.get(layer, Range(low, high))
         seen[layer] = Range(known.low.minimum(low), known.high.maximum(high))
 
-    layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear | FeedForward)]
-    hooks = [layer.register_forward_pre_hook(observe) for layer in layers]
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear | FeedForward | SummedRows)]
+    hooks = [layer.register_forward_hook(observe) for layer in layers]
     exercise(as_graphs(dict(network.items())))
     for hook in hooks:
         hook.remove()
@@ -127,7 +128,7 @@ def _quantise(parent: nn.Module, seen: dict[nn.Module, Range], has_outliers: boo
             setattr(parent, name, norm := nn.RMSNorm(child.weight.shape[0], child.eps))
             norm.weight = child.weight
         elif isinstance(child, SummedRows):
-            setattr(parent, name, quantised.Int8SummedRows(child))
+            setattr(parent, name, quantised.Int8SummedRows(child, seen[child]))
         elif isinstance(child, nn.Embedding) and parametrize.is_parametrized(child):
             setattr(parent, name, nn.Embedding.from_pretrained(child.weight.detach()))
         elif type(child) is nn.Embedding and child.weight.numel() > _LARGE_TABLE:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from arcspan.neural.features import FEATURE_COUNT
 from arcspan.training.encoder import FeedForward, SummedRows
 
 _WEIGHT_LEVELS = 63  # 7 bits: CPUs without VNNI saturate on more.
@@ -111,16 +112,22 @@ class Int8FeedForward(nn.Module):
 
 
 class Int8SummedRows(nn.Module):
-    """One scale serves the whole table, so that rows are summed as integers."""
+    """One scale serves the whole table, so that a word's rows are averaged as integers. `seen` is of their sum."""
 
-    def __init__(self, table: SummedRows) -> None:
+    def __init__(self, table: SummedRows, seen: Range) -> None:
         super().__init__()
         scale = table.weight.detach().abs().max() / _TABLE_LEVELS
         self.table = Rounded(table.weight, "table", rows=scale.repeat(len(table.weight)))
-        self.scale = nn.Buffer(scale)
+        self.scale, self.zero = nn.Buffer(scale), nn.Buffer(torch.tensor(0, dtype=torch.int8))
+        self.sum_scale = nn.Buffer(torch.maximum(-seen.low, seen.high).max() / _TABLE_LEVELS)
+        self.mean_scale = nn.Buffer(self.sum_scale / FEATURE_COUNT)
 
     def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.embedding(features, self.table.integers).float().sum(2) * self.scale
+        rows = nn.functional.embedding(features.flatten(0, 1)[:, None], self.table.integers)
+        inputs, shape = (rows, self.scale, self.zero, self.mean_scale, self.zero), (rows.shape[0], 1, 1, rows.shape[3])
+        name = "com.microsoft::QLinearGlobalAveragePool"
+        means = _operator(name, *inputs, dtype=torch.int8, shape=shape, channels_last=1)
+        return means.view(*features.shape[:2], rows.shape[3]).float() * self.sum_scale
 
 
 class Int8Embedding(nn.Module):
