@@ -48,10 +48,15 @@ def throughput(parser, nlp, paragraphs, path):
     def piped(texts, order):
         return sum(len(document.to_conllu()) for document in parser.pipe(texts, order=order))
 
+    def bracketed(texts):
+        documents = parser.pipe(texts, constituents=True, dependencies=False)
+        return sum(len(str(sentence.tree)) for document in documents for sentence in document)
+
     taken = Counter()
     for start in range(0, len(paragraphs), SLICE):
         texts = paragraphs[start : start + SLICE]
         works = {f"`pipe`, {order}": partial(piped, texts, order) for order in ("o1", "o2sib", "o2g", "o3g")}
+        works["`pipe`, to brackets"] = partial(bracketed, texts)
         taken.update(best_seconds({"spaCy": partial(spacy_words, nlp, texts), **works}, 2))
     output = path.with_suffix(".conllu")
     commands = {order: [*PARSE, path, "--order", order, "-o", output] for order in ("o1", "o3g")}
