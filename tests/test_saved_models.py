@@ -14,4 +14,5 @@ def test_a_saved_model_still_gives_its_output(path):
     expected = path.with_suffix(".conllu")
     sentences = arcspan.read(expected).sentences
     text = " ".join(sentence.text for sentence in sentences)
-    assert arcspan.load(path)(text, constituents=sentences[0].tree is not None).to_conllu() == expected.read_text()
+    options = {"constituents": sentences[0].tree is not None, "confidence": bool(sentences[0].comment("confidence"))}
+    assert arcspan.load(path)(text, **options).to_conllu() == expected.read_text()

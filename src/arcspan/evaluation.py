@@ -11,7 +11,8 @@ from arcspan.metrics.bootstrap import paired_bootstrap
 from arcspan.metrics.brackets import bracket_scores, match_brackets
 from arcspan.metrics.dependencies import Counts, WordMatches
 from arcspan.metrics.details import Row, Tables, bracket_tables, dependency_tables
-from arcspan.syntax.sentence import Sentence
+from arcspan.syntax.sentence import BLANK, Sentence
+from arcspan.syntax.transforms import words_and_tags
 
 SAMPLES = 1000
 
@@ -34,6 +35,14 @@ class Comparison:
             given = [
                 found if found.forms else Sentence.from_forms(true.forms) for true, found in zip(self._gold, given)
             ]
+        has_heads = has_dependencies and any(any(sentence.heads) for sentence in given)
+        self.has_gold_heads = has_heads and _is_copied("heads", self._gold, given)
+        self.has_gold_trees = has_brackets and _is_copied("tree", self._gold, given)
+        if self.has_gold_trees and any(map(_contradicts_its_tree, given)):
+            if not has_dependencies:
+                cause = "its trees are the gold's own, copied from the input; parse with --to ptb or --constituents"
+                raise InputError(cause, given[0].source)
+            has_brackets = False
         self._words = WordMatches(self._gold, given, self._ignored) if has_dependencies else None
         self._brackets = match_brackets(self._gold, given) if has_brackets else None
 
@@ -89,6 +98,23 @@ def _kinds_to_score(gold: list[Sentence], system: list[Sentence]) -> tuple[bool,
         cause = "the gold has dependencies, but this has only brackets; `arcspan convert --to conllu` converts them"
         raise InputError(cause, system[0].source)
     return True, False
+
+
+def _is_copied(name: str, gold: list[Sentence], system: list[Sentence]) -> bool:
+    """Whether the system has the gold's `tree` or `heads` throughout, and yet is not simply the gold."""
+    pairs = list(zip(gold, system))
+    return (
+        len(gold) == len(system)
+        and all(getattr(true, name) == getattr(found, name) for true, found in pairs)
+        and any((true.xpos, true.upos) != (found.xpos, found.upos) for true, found in pairs)
+    )
+
+
+def _contradicts_its_tree(sentence: Sentence) -> bool:
+    """A predicted tree has its sentence's XPOS tags, unless some are blank."""
+    if sentence.tree is None or BLANK in sentence.xpos:
+        return False
+    return words_and_tags(sentence.tree)[1] != sentence.xpos
 
 
 def evaluate(

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 TREES = "( (S (NP-SBJ (-NONE- *)) (VP (VB Eat) (PP (IN with) (NP (NNS forks)))) (. .)))\n(ROOT (NP (NN Lunch)))\n"
 
@@ -34,3 +35,15 @@ def test_a_deep_tree_is_converted_and_scored(command, tmp_path):
     (tmp_path / "deep.ptb").write_text("(X (W la) " * 1500 + "(W la)" + ")" * 1500)
     assert command("convert", "deep.ptb", "--to", "conllu", "-o", "deep.conllu").returncode == 0
     assert json.loads(command("evaluate", "deep.ptb", "deep.conllu", "--json").stdout)["F1"] == 100
+
+
+def test_evaluate_warns_of_heads_that_were_only_copied(command, tmp_path):
+    gold = command("convert", "--to", "conllu", stdin=TREES.encode()).stdout
+    (tmp_path / "gold.conllu").write_text(gold)
+    (tmp_path / "system.conllu").write_text(gold.replace("NNS", "NN"))
+    assert "every head is the gold's" in command("evaluate", "gold.conllu", "system.conllu").stderr
+
+
+def test_info_gives_a_saved_models_own_format(command):
+    path = Path(__file__).parents[1] / "saved/format1-fast.arcspan"
+    assert json.loads(command("info", path, "--json").stdout)["format version"] == 1

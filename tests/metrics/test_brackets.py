@@ -7,6 +7,7 @@ from samples import conllu, from_conllu
 
 import arcspan
 from arcspan import InputError
+from arcspan.parser import Report
 
 GOLD = "( (S (NP (DT The) (NN dog)) (VP (VBD gave) (PRT (RP up))) (. .)))\n"
 
@@ -88,3 +89,14 @@ def test_each_kind_is_scored_when_both_sides_have_it():
         arcspan.evaluate(from_ptb(tree), heads)
     with pytest.raises(InputError, match="only brackets"):
         arcspan.evaluate(heads, from_ptb(tree))
+
+
+def test_trees_that_a_parse_only_copied_are_counted_and_never_scored(parser):
+    gold, report = from_ptb(GOLD.replace("NN", "NOUN")), Report()
+    system = list(parser.stream(gold, report))
+    assert report.trees_copied == 1
+    with pytest.raises(InputError, match="copied from the input"):
+        arcspan.evaluate(gold, system)
+    gold.sentences[0].heads = system[0].heads
+    assert {"UAS", "F1"} & arcspan.evaluate(gold, system).keys() == {"UAS"}
+    assert arcspan.evaluate(system, system)["F1"] == 100

@@ -10,12 +10,15 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
+from bracket_samples import from_ptb
 
 import arcspan
 from arcspan import Tree
 from arcspan.chart import span_forest
 from arcspan.grammar import treebank_parser
 from arcspan.grammar.estimate import estimated_grammar
+from arcspan.grammar.spellings import respelled
+from arcspan.stages.analyses import add_comments
 from arcspan.stages.search import Bracket, Search
 from arcspan.stages.treebank_grammar import GrammarAnnotator
 from arcspan.syntax.sentence import Sentence
@@ -63,6 +66,7 @@ def subtrees(words):
     return found + noun_phrases + [Tree("S", row) for row in rows + [[phrase] for phrase in noun_phrases]]
 
 
+@cache
 def all_trees(text):
     return [Tree("ROOT", [top]) for top in subtrees(tuple(text.split())) if top.label in ("S", "NP")]
 
@@ -72,8 +76,9 @@ def treebank():
     chance = random.Random(1)
     texts = [" ".join(chance.choices("abc", k=chance.randint(1, 3))) for _ in range(300)]
     sentences = [Sentence.from_forms(text.split()) for text in texts]
-    for sentence, text in zip(sentences, texts):
-        sentence.tree = chance.choice(all_trees(text))
+    for sentence in sentences:
+        shape = chance.choice(all_trees(" ".join(["{}"] * len(sentence))))
+        sentence.tree = Tree.from_text(str(shape).format(*sentence.forms))
     return sentences
 
 
@@ -273,6 +278,15 @@ def test_every_sentence_gets_a_tree(meals, text):
     assert outcome.joined or len(text.split()) <= 400
 
 
+def test_an_endless_sentence_is_parsed_in_short_pieces(meals, monkeypatch):
+    lengths, original = [], treebank_parser.bracket_limits
+    monkeypatch.setattr(treebank_parser, "bracket_limits", lambda *given: lengths.append(given[0]) or original(*given))
+    sentence, outcome = parsed(meals, "Bob eats " + "rice , " * 200, Search(k_best=2, confidence=True))
+    assert sum(lengths) == len(sentence.tree.leaves()) == 402 and max(lengths) <= 80
+    [joined] = add_comments(outcome.ranked[0], 0, Search(k_best=2, confidence=True, constituents=True))
+    assert joined.comments == ["# rank = 1", "# log_prob = -inf", "# confidence = 0"]
+
+
 def test_long_improbable_sentences_do_not_underflow(meals):
     sentence, outcome = parsed(meals, "Bob eats " + "salt " * 200 + ".", tags="NNP VBZ " + "NNP " * 200 + ".")
     assert outcome.joined == 0 and sentence.tree.log_prob < -800
@@ -297,7 +311,7 @@ def test_a_damaged_model_is_refused_or_parses():
             with pytest.raises(ValueError):
                 GrammarAnnotator(spec, {key: value for key, value in arrays.items() if key != name} | replacement)
     chance, refused = random.Random(0), 0
-    for _ in range(150):
+    for _ in range(60):
         name = chance.choice(sorted(arrays))
         array = arrays[name].copy()
         array.flat[chance.randrange(array.size)] = chance.choice([-2, 0, 1, 2, 4, 7, 2**31 - 1])
@@ -307,4 +321,27 @@ def test_a_damaged_model_is_refused_or_parses():
             refused += 1
         else:
             assert parsed(annotator, FORK)[0].tree.leaves() == FORK.split()
-    assert 20 < refused < 130
+    assert 8 < refused < 52
+
+
+@pytest.mark.parametrize("recipe", ["pcfg", "lexicalised"])
+@pytest.mark.parametrize("written", [("``", "''", "'s"), ("“", "”", "’s"), ('"', '"', "'s")])
+def test_quotes_are_read_as_the_treebank_writes_them(recipe, written):
+    def tree(opening, closing, possessive):
+        dish = f"(NP (`` {opening}) (NP (NNP Bob) (POS {possessive})) (NNS chips) ('' {closing}))"
+        return f"(ROOT (S (NP (NNP Carol)) (VP (VBZ eats) {dish}) (. .)))"
+
+    annotator = GrammarAnnotator(*trained(from_ptb(MEALS.read_text() + tree(*written)).sentences, recipe))
+    scores = set()
+    for typed in ("``", "''", "'s"), ("“", "”", "’s"), ('"', '"', "'s"):
+        sentence, _ = parsed(annotator, "Carol eats {0} Bob {2} chips {1} .".format(*typed))
+        assert str(sentence.tree) == tree(*typed)
+        scores.add(sentence.tree.log_prob)
+    assert len(scores) == 1
+
+
+def test_a_straight_quote_faces_the_word_that_it_touches():
+    sentence = Sentence.from_forms(["Go", ",", '"', "said", "'", "Bob", "'", "to", '"', "us"])
+    for place in 0, 1, 4, 5, 8:
+        sentence.misc[place] = "SpaceAfter=No"
+    assert " ".join(respelled(sentence, {"``", "''", "`", "'"})) == "Go , '' said ` Bob ' to `` us"

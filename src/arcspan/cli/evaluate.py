@@ -2,6 +2,7 @@
 
 import gc
 import json
+import logging
 from collections.abc import Iterator
 
 import click
@@ -10,6 +11,8 @@ from arcspan.cli import options
 from arcspan.evaluation import SAMPLES, Comparison
 from arcspan.metrics.brackets import SHORT_SUFFIX
 from arcspan.metrics.details import Row, Tables
+
+_log = logging.getLogger("arcspan")
 
 
 @click.command("evaluate")
@@ -48,6 +51,9 @@ def command(
     """
     gc.disable()  # The files stay in memory to the end.
     comparison = Comparison(gold, system, no_punct, punct_tags, encoding)
+    for kind, is_copied in ("head", comparison.has_gold_heads), ("constituency tree", comparison.has_gold_trees):
+        if is_copied:
+            _log.warning("every %s is the gold's; `parse` copies from its input what it does not predict", kind)
     tables = comparison.tables(details, against, samples, seed)
     if as_json:
         rounded = {title: list(map(_rounded, rows)) for title, rows in tables.items()}

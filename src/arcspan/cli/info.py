@@ -26,10 +26,10 @@ def command(path: str | None, as_json: bool, encoding: str) -> None:
     """
     facts: dict[str, Any]
     if path is None or format_suffix(path) == ".arcspan" or zipfile.is_zipfile(path):
-        from arcspan.model_file import BUNDLED, FORMAT_VERSION, ModelFile
+        from arcspan.model_file import BUNDLED, ModelFile
 
         model = ModelFile.read(path or BUNDLED)
-        facts = {"model": model.source, "format version": FORMAT_VERSION, **model.about}
+        facts = {"model": model.source, "format version": model.format_version, **model.about}
     else:
         facts = summarise(read_sentences(path, None, encoding))
     if as_json:

@@ -47,6 +47,7 @@ class Report:
     unparsed: int = 0
     enhanced_graphs_dropped: int = 0
     joined_from_fragments: int = 0
+    trees_copied: int = 0  # Sentences that keep a tree from the input, of a kind that was not predicted.
 
 
 # A sentence's place in its input, the sentence as it came, its parsed copy, and its analyses if they were weighed.
@@ -129,6 +130,8 @@ class Run:
             else:
                 sentences = add_comments(analyses, index, self._search) if analyses else [best]
                 self._report.enhanced_graphs_dropped += reparsing.reconcile(original, sentences)
+                has_old_heads = self._root_label is None and best.heads.count(None) < len(best.heads)
+                self._report.trees_copied += has_old_heads or (best.tree is not None and not self._search.constituents)
                 yield analyses[0][0] if analyses else 0.0, sentences
         if (last := max(self._brackets, default=-1)) > index:
             raise OptionError(f"there are brackets for sentence {last}, counted from 0, but only {index + 1} sentences")

@@ -17,6 +17,7 @@ from arcspan.grammar.counts import Counts, Symbols
 from arcspan.grammar.lexicalised import head_model
 from arcspan.grammar.lexicon import Lexicon
 from arcspan.grammar.markov import automata_of
+from arcspan.grammar.spellings import respelled
 from arcspan.grammar.treebank_parser import TreebankParser
 from arcspan.stages.search import Bracket, Brackets, Outcome, Search
 from arcspan.syntax.sentence import BLANK, Sentence
@@ -25,6 +26,7 @@ from arcspan.syntax.transforms import is_preterminal
 from arcspan.syntax.tree import Tree
 
 _LONG_SENTENCE = 150  # Longer ones take turns, since memory grows with the square of the length.
+_LONGEST_PIECE = 80  # Of a sentence that must be cut anyway. Time grows with the cube of the length.
 
 
 class GrammarSpec(msgspec.Struct):
@@ -82,16 +84,14 @@ class GrammarAnnotator:
         """Best first. Joined fragments are no tree of the grammar's, so their log probability is -inf."""
         wants_sums = bool(search.k_best or search.confidence)
         prune = self._prune if search.prune is None else search.prune
-        pieces = []
-        for start, end in _pieces(sentence.forms, self._parser.longest):
+        words, pieces = respelled(sentence, self._symbols.word_ids), []
+        for start, end in _pieces(words, self._parser.longest):
             inner = [
                 (bracket.start - start, bracket.end - start, self._symbols.label_ids.get(bracket.label or "", -1))
                 for bracket in known
                 if start <= bracket.start and bracket.end <= end
             ]
-            forest = self._parser.forest(
-                sentence.forms[start:end], sentence.xpos[start:end], inner, prune, not wants_sums
-            )
+            forest = self._parser.forest(words[start:end], sentence.xpos[start:end], inner, prune, not wants_sums)
             if end - start == len(sentence) and forest.has_tree:
                 break
             nodes = forest.best()[1] if forest.has_tree else forest.fragments(end - start)
@@ -144,8 +144,8 @@ class GrammarAnnotator:
 
 
 def _pieces(words: list[str], longest: int) -> Iterator[tuple[int, int]]:
-    """Spans of at most `longest` words, each ending at the strongest punctuation in its second half."""
-    start = 0
+    """The whole, or past `longest` words short spans, each ending at the strongest punctuation in its second half."""
+    start, longest = 0, longest if len(words) <= longest else min(longest, _LONGEST_PIECE)
     while len(words) - start > longest:
         ends = range(start + longest, start + longest // 2, -1)
         end = max(ends, key=lambda end: (words[end - 1] in ".!?;", words[end - 1] in ",:"))
