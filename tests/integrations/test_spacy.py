@@ -126,6 +126,12 @@ def test_spacys_own_tools(nlp):
     assert [chunk.text for chunk in doc.noun_chunks] == ["The old letter", "Carol Smith"]
 
 
+def test_a_component_from_another_pipeline_brings_its_noun_chunks(nlp):
+    other = spacy.blank("xx")
+    other.add_pipe("arcspan", source=nlp)
+    assert [chunk.text for chunk in other("We saw the old letter.").noun_chunks] == ["We", "the old letter"]
+
+
 def test_trees(bracket_model):
     nlp = pipeline(model=str(bracket_model), tokenize=False)
     nlp.add_pipe("sentencizer", first=True)

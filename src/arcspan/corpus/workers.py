@@ -78,7 +78,7 @@ def _processes(job: Job, count: int) -> Iterator[_Workers]:
             ending.callback(process.join)
             ending.callback(process.kill)
             idle.put(ours)
-        yield _Workers(partial(threads.submit, run), lambda: count)
+        yield _Workers(lambda task: threads.submit(run, task), lambda: count)
 
 
 def _work(job: Job, connection: Connection) -> None:

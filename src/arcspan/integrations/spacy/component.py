@@ -80,6 +80,8 @@ class Component:
         for parsed in self.parser.pipe(inputs(), **options):
             doc, words = waiting.popleft()
             fill(doc, parsed.sentences, words.tokens)
+            # Added with `source=`, the component fills the Docs of another vocabulary.
+            doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
             forget_trees(doc)
             if any(sentence.tree for sentence in parsed):
                 store_trees(doc, words, parsed.sentences)
