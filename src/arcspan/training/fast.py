@@ -34,7 +34,17 @@ _LARGEST_GRADIENT = 2.0
 _ORDER_SHARES = {"o3g": 0.7, "o2sib": 0.15, "o2g": 0.15}  # Each order is trained as the model that it decodes.
 _GRAFT_COPIES, _GRAFT_WORDS = 40, 1_000_000
 # The automatic number of epochs, for so many words in one. It is interpolated between them, by the logarithm.
-_AUTO_EPOCHS = {3_000: 150, 15_000: 100, 50_000: 35, 100_000: 25, 120_000: 30, 300_000: 30, 500_000: 12, 2_000_000: 10}
+_AUTO_EPOCHS = {
+    3_000: 150,
+    15_000: 100,
+    37_500: 51,
+    50_000: 50,
+    100_000: 36,
+    150_000: 30,
+    300_000: 30,
+    500_000: 12,
+    2_000_000: 10,
+}
 
 _log = logging.getLogger("arcspan")
 

@@ -1,6 +1,7 @@
 """Recipes: TOML files of settings. `recipes/*.toml` explain each one, and a user's file is laid over one of them."""
 
 import os
+import sys
 import tomllib
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
@@ -93,12 +94,12 @@ _SHAPE = (  # The settings that a continued model keeps.
     *("embedding_width", "width", "blocks", "local_blocks", "span_blocks", "attention_heads"),
     *("arc_width", "part_width", "label_width", "encoder", "window"),
 )
-_VARIANTS = ("small", "large", "continued", "distilled")
-_SMALL_WORDS, _LARGE_WORDS = 120_000, 400_000
+_SIZES = {"tiny": range(40_000), "small": range(40_000, 150_000), "large": range(400_000, sys.maxsize)}  # In words.
+_VARIANTS = (*_SIZES, "continued", "distilled")
 
 
 def size_variants(words: int) -> list[str]:
-    return ["small"] if words < _SMALL_WORDS else ["large"] if words > _LARGE_WORDS else []
+    return [name for name, sizes in _SIZES.items() if words in sizes]
 
 
 def shape_of(about: Mapping[str, Any]) -> dict[str, object]:
