@@ -33,7 +33,7 @@ PLAIN = {"parent_annotation": False, "markovisation": False}
 
 
 def trained(sentences, recipe, **settings):
-    return train_grammar(sentences, [], load_recipe(recipe, settings))
+    return train_grammar(sentences, load_recipe(recipe, settings))
 
 
 def parsed(annotator, text, search=None, brackets=(), tags=None):

@@ -62,6 +62,28 @@ def test_treebanks_keep_their_share_beside_a_teachers_lessons(toy):
     assert np.allclose(material.draws(load_recipe(settings={"treebank_share": 0.2})), [3] * 40 + [1] * 480)
 
 
+def test_only_whole_trees_give_way_to_their_grafts(toy):
+    sentences = arcspan.read(toy[1]).sentences
+    for sentence in sentences[2:]:
+        sentence.heads[0] = None
+    draws = Material.of(sentences, SEARCH).with_grafts(sentences, 1).draws(load_recipe(settings={"grafted": 0.5}))
+    assert np.allclose(draws[:40], [0.5] * 2 + [1] * 38) and np.isclose(draws.sum(), 40)
+
+
+def test_a_new_tag_set_is_added_to_an_earlier_model_but_its_own_is_not():
+    old = Material.of([tagged("VERB VB _", "NOUN NN _")], SEARCH).spec
+    assert Material.of([tagged("_ VB _", "_ NN _")], SEARCH, [old]).spec.tags == old.tags
+    assert Material.of([tagged("_ v _")], SEARCH, [old]).spec.tags == [*old.tags, ("_", "v", "_")]
+
+
+def test_a_grammar_also_counts_what_was_held_out(toy_ptb, tmp_path):
+    trees = toy_ptb[1].read_text().splitlines()
+    trees[9] = "(S (INTJ (UH Phew)))"
+    (tmp_path / "all.ptb").write_text("\n".join(trees))
+    parser = arcspan.train(tmp_path / "all.ptb", None, tmp_path / "model", recipe="pcfg")
+    assert str(parser([["Phew"]]).sentences[0].tree) == "(ROOT (S (INTJ (UH Phew))))"
+
+
 def test_variants_lie_between_the_recipe_and_the_settings():
     recipe = load_recipe("accurate", {"epochs": 3}, ["continued"], {"width": 8})
     assert (recipe.epochs, recipe.width, recipe.first_order_share, recipe.seed) == (3, 8, 0, 1)

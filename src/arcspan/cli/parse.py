@@ -112,6 +112,7 @@ def command(
     counts = {
         "files skipped, as an earlier run finished them": report.skipped,
         "sentences whose tree was joined from fragments": report.joined_from_fragments,
+        "sentences that keep a tree from the input, of a kind that was not predicted": report.trees_copied,
         "sentences that lost their enhanced graph, as their tree changed": report.enhanced_graphs_dropped,
     }
     for what, count in counts.items():

@@ -1,7 +1,7 @@
 """Reading and writing files of sentences."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from arcspan.errors import InputError, OptionError
@@ -24,7 +24,12 @@ OUTPUT_FORMATS = (*PARSE_OUTPUT_FORMATS, "text", "tokens")
 
 _SUFFIXES = {".conllu": "conllu", ".conll": "conllu", ".conllx": "conllu", ".jsonl": "jsonl"}
 _SUFFIXES |= dict.fromkeys((".ptb", ".mrg", ".penn", ".psd", ".tree", ".trees", ".brackets"), "ptb")
-_FORMATTERS = {"drawing": Sentence.draw, "jsonl": format_jsonl, "ptb": format_ptb, "tokens": format_tokens}
+_FORMATTERS: dict[str, Callable[[Sentence], str]] = {
+    "drawing": Sentence.draw,
+    "jsonl": format_jsonl,
+    "ptb": format_ptb,
+    "tokens": format_tokens,
+}
 
 
 def format_of(path: FilePath) -> str:
@@ -46,18 +51,18 @@ def read_sentences(path: FilePath, format: str | None = None, encoding: str = "u
     """The sentences of a file, one at a time."""
     name = format or tree_format_of(path)
     check_format(name, READERS)
-    reader = _read_conllu_or_ptb if not format and name == "conllu" else READERS[name]
+    reader = _read_by_first_row if not format and name == "conllu" else READERS[name]
     return reader(split_lines(read_chunks(path, encoding)), source_name(path))
 
 
-def _read_conllu_or_ptb(lines: Iterable[str], source: str | None = None) -> Iterator[Sentence]:
-    """No row of CoNLL-U starts with a bracket."""
+def _read_by_first_row(lines: Iterable[str], source: str | None = None) -> Iterator[Sentence]:
+    """No row of CoNLL-U starts with a bracket or a brace."""
     lines, opening = iter(lines), []
     for line in lines:
         opening.append(line)
         if line.strip()[:1] not in ("", "#"):
             break
-    reader = read_ptb if opening and opening[-1].lstrip().startswith("(") else read_conllu
+    reader = {"(": read_ptb, "{": read_jsonl}.get("".join(opening[-1:]).lstrip()[:1], read_conllu)
     yield from reader(chain(opening, lines), source)
 
 

@@ -77,7 +77,7 @@ def train(
     treebanks = [read_checked(source, encoding) for source in train_sources]
     dev_treebanks = [read_checked(source, encoding) for source in dev_sources]
     heads, trees = isinstance(chosen, FastRecipe | PaperRecipe), not isinstance(chosen, PaperRecipe)
-    treebanks = [with_only(treebank, heads, trees, "this recipe learns from") for treebank in treebanks]
+    treebanks = whole = [with_only(treebank, heads, trees, "this recipe learns from") for treebank in treebanks]
     if not dev_sources:
         treebanks, dev_treebanks = held_out(treebanks)
     inherited = {graph for model in (start, tutor) if model for graph in model.graphs}
@@ -88,7 +88,7 @@ def train(
     if not (start or tutor):
         chosen = load_recipe(recipe or "fast", settings, size_variants(sum(map(len, all_sentences(treebanks)))))
     if isinstance(chosen, PcfgRecipe | LexicalisedRecipe):
-        model = _train_grammar(treebanks, dev_treebanks, chosen)
+        model = _train_grammar(treebanks, dev_treebanks, whole, chosen)
         model.save(output)
         return Parser(model)
     from arcspan.training.loop import using_device
@@ -131,18 +131,25 @@ def _recipe(
 
 
 def _train_grammar(
-    treebanks: list[Treebank], dev: list[Treebank], recipe: PcfgRecipe | LexicalisedRecipe
+    treebanks: list[Treebank], dev: list[Treebank], whole: list[Treebank], recipe: PcfgRecipe | LexicalisedRecipe
 ) -> "ModelFile":
+    """Nothing is fitted on dev, so what was held out of the `whole` treebanks is counted too, once it is scored."""
     import msgspec
 
     from arcspan.model_file import ModelFile
     from arcspan.training.finishing import finish
     from arcspan.training.grammars import train_grammar
 
-    spec, arrays = train_grammar(all_sentences(treebanks), all_sentences(dev), recipe)
-    return finish(
-        ModelFile({}, {"grammar": msgspec.Raw(msgspec.json.encode(spec))}, arrays, {}), treebanks, dev, recipe
-    )
+    def counted(sources: list[Treebank]) -> ModelFile:
+        spec, arrays = train_grammar(all_sentences(sources), recipe)
+        return ModelFile({}, {"grammar": msgspec.Raw(msgspec.json.encode(spec))}, arrays, {})
+
+    model = finish(counted(treebanks), treebanks, dev, recipe)
+    if sum(len(one.sentences) for one in whole) > sum(len(one.sentences) for one in treebanks):
+        final = counted(whole)
+        model.stages, model.arrays = model.stages | final.stages, model.arrays | final.arrays
+        model.about["trained on"] = list(map(str, whole))
+    return model
 
 
 def _check_output(output: FilePath, inputs: list[FilePath]) -> None:

@@ -1,25 +1,30 @@
 """A saved model that training builds on: one to go on from, or a teacher."""
 
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from google.protobuf.message import DecodeError
+from msgspec.structs import replace
 from torch import nn
 
 from arcspan.errors import ModelError
 from arcspan.model_file import ModelFile
 from arcspan.neural.characters import Hashes
-from arcspan.neural.features import Vocabulary
+from arcspan.neural.features import FIRST_KNOWN_ROW, Vocabulary
 from arcspan.neural.graph import Graph, OnnxGraph
 from arcspan.parser import Parser
 from arcspan.stages.annotator import AnnotatorSpec
+from arcspan.syntax.sentence import Sentence
 from arcspan.training.export import as_graphs, stored_weights
 from arcspan.training.network import Network
 from arcspan.training.recipe import FastRecipe, load_recipe, shape_of
 from arcspan.training.transformer import Transformer, untrained
+
+_KNOWN_SHARE = 0.7  # Of the words of a text in a model's own language, at the least.
 
 
 @dataclass
@@ -46,6 +51,20 @@ class Earlier:
                         weight[: len(stored[name])] = stored[name]
         except (KeyError, ValueError, RuntimeError, OSError, EOFError, zipfile.BadZipFile, DecodeError) as error:
             raise ModelError(f"the model's weights are damaged: {error}", self.file.source) from None
+
+    def lend_settings(self, spec: AnnotatorSpec) -> None:
+        """Give a model that went on from this one its search and its temperatures."""
+        own = self.spec
+        spec.tag_temperature, spec.overruled_weight = own.tag_temperature, own.overruled_weight
+        if spec.labeller and own.labeller:
+            spec.dependencies, spec.labeller.temperature = own.dependencies, own.labeller.temperature
+        if spec.constituents and own.constituents:
+            spec.constituents = replace(own.constituents, labels=spec.constituents.labels)
+
+    def knows(self, sentences: Sequence[Sentence]) -> bool:
+        """Whether they seem to be in this model's language."""
+        rows = Vocabulary(self.vocabulary).rows([form for one in sentences for form in one.forms if form.isalpha()])
+        return bool(np.count_nonzero(rows[:, 0] >= FIRST_KNOWN_ROW) > _KNOWN_SHARE * len(rows))
 
     def graphs(self, on_gpu: bool) -> dict[str, Graph]:
         if not on_gpu:

@@ -97,9 +97,9 @@ class Examples:
             features,
             windows,
             *(column.take(words, 0) for column in (corpus.choices, corpus.gaps, corpus.edits, corpus.projective_heads)),
-            has_tree=(corpus.span_counts[chosen] != UNKNOWN) & (random.random() < self._recipe.span_share),
-            span_rows=np.repeat(np.arange(len(chosen)), span_counts),
-            spans=corpus.spans.take(_runs(self._span_starts[chosen], span_counts), 0),
+            (corpus.span_counts[chosen] != UNKNOWN) & (random.random() < self._recipe.span_share),
+            np.repeat(np.arange(len(chosen)), span_counts),
+            corpus.spans.take(_runs(self._span_starts[chosen], span_counts), 0),
         )
 
     def _noisy_rows(self, forms: Indices, casings: Indices, random: np.random.Generator) -> Indices:

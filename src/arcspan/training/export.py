@@ -108,13 +108,13 @@ def _centre(network: nn.Module) -> None:
     """Norms take away the mean. With none in all that is added to their input, the quicker RMS norm is the same."""
     for module in network.modules():
         if isinstance(module, ToStream):
-            module.weight -= module.weight.mean(0)
-            module.bias -= module.bias.mean()
+            module.weight.sub_(module.weight.mean(0))
+            module.bias.sub_(module.bias.mean())
         elif isinstance(module, SummedRows):
-            module.weight -= module.weight.mean(1, keepdim=True)
+            module.weight.sub_(module.weight.mean(1, keepdim=True))
         elif isinstance(module, nn.Embedding) and parametrize.is_parametrized(module):
             (rows,) = module.parameters()
-            rows -= rows.mean(1, keepdim=True)
+            rows.sub_(rows.mean(1, keepdim=True))
 
 
 def _quantise(parent: nn.Module, seen: dict[nn.Module, Range], has_outliers: bool) -> None:

@@ -32,6 +32,7 @@ from arcspan.training.transformer import pretrained
 
 _LARGEST_GRADIENT = 2.0
 _ORDER_SHARES = {"o3g": 0.7, "o2sib": 0.15, "o2g": 0.15}  # Each order is trained as the model that it decodes.
+_FEWEST_DEV_WORDS = 2000
 _GRAFT_COPIES, _GRAFT_WORDS = 40, 1_000_000
 # The automatic number of epochs, for so many words in one. It is interpolated between them, by the logarithm.
 _AUTO_EPOCHS = {
@@ -80,15 +81,16 @@ class Material(NamedTuple):
     def draws(self, recipe: FastRecipe) -> Scores:
         """How often an epoch shows each sentence."""
         lengths = self.treebanks.lengths
-        has_heads = np.maximum.reduceat(self.treebanks.choices[:, HEAD, 0], lengths.cumsum() - lengths) != UNKNOWN
-        draws = np.where(has_heads, 1.0, recipe.brackets_drawn)
+        heads, starts = self.treebanks.choices[:, HEAD, 0], lengths.cumsum() - lengths
+        draws = np.where(np.maximum.reduceat(heads, starts) != UNKNOWN, 1.0, recipe.brackets_drawn)
         if taught := sum(len(lesson.words) for lesson in self.lessons):
             wanted = taught * recipe.treebank_share / (1 - recipe.treebank_share)
             draws *= np.clip(wanted / (draws @ lengths), 1, 10)
         grafts = np.ones(sum(len(part.lengths) for part in self.grafts))
         if len(grafts):
-            grafts *= recipe.grafted * draws[self.treebanks.span_counts == UNKNOWN].sum() / len(grafts)
-            draws[self.treebanks.span_counts == UNKNOWN] *= 1 - recipe.grafted
+            is_host = (np.minimum.reduceat(heads, starts) != UNKNOWN) & (self.treebanks.span_counts == UNKNOWN)
+            grafts *= recipe.grafted * draws[is_host].sum() / len(grafts)
+            draws[is_host] *= 1 - recipe.grafted
         return np.concatenate([draws, np.ones(sum(len(lesson.lengths) for lesson in self.lessons)), grafts])
 
 
@@ -112,7 +114,11 @@ def train_fast(
 ) -> Trained:
     course = FastCourse("accurate" if isinstance(recipe, AccurateRecipe) else "fast", material, dev, recipe, init)
     course.trained.about["best epoch"] = fit(course, recipe.seed, checkpoint)
-    course.trained.tune(dev, recipe)
+    if init and sum(map(len, dev)) < _FEWEST_DEV_WORDS:
+        _log.info("dev is too small to calibrate on, so the search and the temperatures stay those of %s", init.name)
+        init.lend_settings(course.trained.spec)
+    else:
+        course.trained.tune(dev, recipe)
     return course.trained
 
 
@@ -141,7 +147,7 @@ class FastCourse:
         if transformer:
             self.trained.arrays["encoder"] = np.frombuffer(transformer.description().encode(), np.uint8)
 
-        pieces = spec.pieces and PieceReader(spec.pieces, few_calls=True)
+        pieces = PieceReader(spec.pieces, few_calls=True) if spec.pieces else None
         self.examples = Examples(whole, draws, vocabulary, pieces, recipe)
         self.name, self.batch_count = name, self.examples.batch_count
         enough = round(

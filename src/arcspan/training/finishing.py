@@ -1,6 +1,7 @@
 """The last steps of any recipe: the tokenizer, and the scores of the result. These need no PyTorch."""
 
 import logging
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -49,7 +50,7 @@ def finish(
     recipe: Recipe,
     earlier: Sequence[ModelFile] = (),
 ) -> ModelFile:
-    """The tokenizer of an `earlier` model is taken over if it does better on dev than a new one."""
+    """The tokenizer of an `earlier` model is taken over unless a new one does clearly better on dev."""
     _log.info("training the tokenizer")
     epochs = (recipe.tagger if isinstance(recipe, PaperRecipe) else recipe).tokenizer_epochs
     tokenizer = train_tokenizer([treebank.sentences for treebank in treebanks], epochs, recipe.seed)
@@ -71,7 +72,8 @@ def finish(
     def splitting(candidate: ModelFile) -> float:
         parser = Parser(candidate)
         scores = evaluate(raw_gold, [sentence for text in raw for sentence in parser.split(text)])
-        return 5 * scores["Words"] + scores["Sentences"]
+        margin = 100 / math.sqrt(len(raw_gold)) if candidate is models[0] else 0
+        return float(5 * scores["Words"] + scores["Sentences"]) - margin
 
     model = max(models, key=splitting) if earlier else models[0]
     parser = Parser(model)

@@ -17,7 +17,7 @@ from arcspan.training.grammar_recipes import LexicalisedRecipe, PcfgRecipe
 
 
 def train_grammar(
-    sentences: Sequence[Sentence], dev: Sequence[Sentence], recipe: PcfgRecipe | LexicalisedRecipe
+    sentences: Sequence[Sentence], recipe: PcfgRecipe | LexicalisedRecipe
 ) -> tuple[GrammarSpec, dict[str, NDArray[Any]]]:
     """Nothing is fitted on `dev`."""
     head_rules = load_head_rules(recipe.head_rules) if isinstance(recipe, LexicalisedRecipe) else None

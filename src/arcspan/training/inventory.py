@@ -47,7 +47,7 @@ def annotator_spec(
     """Each inventory begins with those of the `earlier` models, so that the first one's numbers still hold."""
     has_heads = any(head is not None for sentence in sentences for head in sentence.heads)
     own = AnnotatorSpec(
-        *_tags(sentences, any(tag[0] != BLANK for spec in earlier for tag in spec.tags)),
+        *_tags(sentences, {tag[1] for spec in earlier for tag in spec.tags if tag[0] != BLANK}),
         lemmatizer=_lemmatizer_spec(sentences),
         dependencies=None,
         labeller=_labeller_spec(sentences) if has_heads else None,
@@ -77,10 +77,11 @@ def _union(lists: Iterable[Iterable[Item]]) -> list[Item]:
     return list(dict.fromkeys(item for items in lists for item in items))
 
 
-def _tags(sentences: Sequence[Sentence], needs_upos: bool) -> tuple[list[Tag], list[int]]:
+def _tags(sentences: Sequence[Sentence], earlier_xpos: set[str]) -> tuple[list[Tag], list[int]]:
     """A tag that lacks a value is left out where fuller ones usually stand for it."""
     counts = Counter(tag for sentence in sentences for tag in zip(sentence.upos, sentence.xpos, sentence.feats))
-    column = 0 if needs_upos or any(tag[0] != BLANK for tag in counts) else 1
+    is_earlier_set = 10 * sum(count for tag, count in counts.items() if tag[1] not in earlier_xpos) < counts.total()
+    column = 0 if is_earlier_set or any(tag[0] != BLANK for tag in counts) else 1
     tags = sorted(tag for tag in counts if tag[column] != BLANK)
     fuller = Counter[Tag]()
     for upos, xpos, feats in tags:

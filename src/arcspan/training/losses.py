@@ -58,7 +58,9 @@ class Loss:
             return losses + self._recipe.agreement * _disagreement(logs) if self._recipe.agreement else losses
 
         tag_scores = tag_scores.index_select(0, words)
-        loss = (cross_entropy(tag_scores, corpus.TAG) * is_whole).sum() + self._partial_tags(example, tag_scores)
+        loss: Tensor = (cross_entropy(tag_scores, corpus.TAG) * is_whole).sum() + self._partial_tags(
+            example, tag_scores
+        )
         loss = self._recipe.tag_weight * loss
         places = torch.arange(size, device=self._device)
         is_beyond = places > lengths[:, None]

@@ -35,11 +35,11 @@ class Rounded(nn.Module):
         self.source_id, self.is_transposed = id(source), layout == "product"
         self.columns = torch.ones(source.shape[1]) * (1 if columns is None else columns)
         weight = source.detach() / self.columns
-        levels = _TABLE_LEVELS if layout == "table" else _WEIGHT_LEVELS
+        levels = _WEIGHT_LEVELS if layout in ("product", "convolution") else _TABLE_LEVELS
         self.rows = nn.Buffer(weight.abs().amax(1).clamp(min=1e-8) / levels if rows is None else rows)
         integers = (weight / self.rows[:, None]).round().clamp(-levels, levels).to(torch.int8)
-        arranged = {"product": integers.T, "convolution": integers[:, :, None], "table": integers}[layout]
-        self.integers = nn.Buffer(arranged.contiguous())
+        arranged = {"product": integers.T, "convolution": integers[:, :, None], "channels": integers[:, None]}
+        self.integers = nn.Buffer(arranged.get(layout, integers).contiguous())
 
 
 class Levels(nn.Module):
@@ -93,8 +93,7 @@ class Int8FeedForward(nn.Module):
     def __init__(self, layer: FeedForward, seen: dict[nn.Module, Range]) -> None:
         super().__init__()
         self.levels, self.mixed_levels = Levels(seen[layer]), Levels(seen[layer.expand])
-        self.mix, self.expand = Rounded(layer.mix.T, "table"), Rounded(layer.expand.weight, "convolution")
-        self.mix.integers = self.mix.integers[:, None].contiguous()
+        self.mix, self.expand = Rounded(layer.mix.T, "channels"), Rounded(layer.expand.weight, "convolution")
         self.bias = nn.Buffer((layer.expand.bias.detach() / (self.mixed_levels.scale * self.expand.rows)).round().int())
         self.no_offset = nn.Buffer(torch.tensor(0, dtype=torch.int8))
         self.contract = Int8Linear(layer.contract, seen[layer.contract])

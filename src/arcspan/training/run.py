@@ -55,8 +55,13 @@ def run(sources: Sources, recipe: FastRecipe | PaperRecipe, output: FilePath) ->
     if isinstance(recipe, PaperRecipe):
         trained = train_paper(sentences, dev, recipe, checkpoint)
     else:
-        sentences = _completed(sentences, init) if init and not teacher else sentences
+        sentences = _completed(sentences, init) if init and not teacher and init.knows(sentences) else sentences
         material = Material.of(sentences, search_of(recipe), [model.spec for model in earlier])
+        if not teacher:  # A head that nothing teaches would decay.
+            if not any(sentence.tree for sentence in sentences):
+                material.spec.constituents = None
+            if not any(map(has_heads, sentences)):
+                material.spec.dependencies = material.spec.labeller = None
         if recipe.grafted:
             material = material.with_grafts(sentences, recipe.seed)
         if teacher:

@@ -10,7 +10,6 @@ from threading import get_ident
 import numpy as np
 import torch
 
-from arcspan.chart.forest import Indices
 from arcspan.files import FilePath, read_chunks, split_lines
 from arcspan.formats import format_of
 from arcspan.neural.characters import Hashes
@@ -74,7 +73,7 @@ class Teacher:
         return _with_rival_spans(lesson, scores["spans"]) if self._spec.constituents else lesson
 
 
-def _add_rivals(lesson: Corpus, question: int, scores: Array, numbers: Indices) -> None:
+def _add_rivals(lesson: Corpus, question: int, scores: Array, numbers: Array) -> None:
     """Add each word's next best choices. `numbers` are the student's for the columns of `scores`."""
     answers = lesson.choices[:, question, :1]
     top = torch.as_tensor(scores).topk(min(CHOICES, scores.shape[1]))

@@ -54,7 +54,7 @@ class Trained:
         found = dev_scores(
             dev, lambda gold, trees: self.parse(gold, Search(dependencies=not trees, constituents=trees))
         )
-        scores = {name: found[name] for name in ("UPOS", "UAS", "LAS", "F1") if name in found}
+        scores: dict[str, float] = {name: found[name] for name in ("UPOS", "UAS", "LAS", "F1") if name in found}
         return scores | {"mean": (scores["LAS"] + scores["F1"]) / 2} if {"LAS", "F1"} <= scores.keys() else scores
 
     def tune(self, dev: Sequence[Sentence], recipe: FastRecipe) -> None:
