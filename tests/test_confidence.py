@@ -1,6 +1,5 @@
 """Probabilities, k-best lists and constraints, through the parser."""
 
-import copy
 import math
 from itertools import product
 
@@ -54,8 +53,8 @@ def made_up_span_head():
 
 
 @pytest.fixture(scope="module")
-def bracketer(parser):
-    bracketer = copy.copy(parser)
+def bracketer():
+    bracketer = arcspan.load()
     bracketer._annotator = Annotator(*made_up_span_head())
     return bracketer
 
@@ -224,7 +223,7 @@ def test_the_command(command):
 
 def test_only_overruled_words_have_their_state_weakened(bracketer):
     spec, vocabulary, graphs = made_up_span_head()
-    weakening, dev = copy.copy(bracketer), bracketer(word_salad(30, 10))
+    weakening, dev = arcspan.load(), bracketer(word_salad(30, 10))
     weakening._annotator = Annotator(spec, vocabulary, graphs)
 
     def parses(weight):

@@ -23,6 +23,9 @@ from arcspan.training.trained import Trained
 
 SMALL = {
     "epochs": 6,
+    "agreement": 0.2,
+    "grafted": 0.1,
+    "dropout": 0.1,
     "width": 32,
     "embedding_width": 16,
     "blocks": 2,
