@@ -222,7 +222,7 @@ def rewritten(path, changes):
     [
         (
             "manifest.json",
-            lambda data: data.replace(b'"format_version":1', b'"format_version":99'),
+            lambda data: data.replace(b'"format_version":2', b'"format_version":99'),
             "upgrade arcspan",
         ),
         ("manifest.json", lambda data: data[:500], "damaged at manifest.json"),
