@@ -23,7 +23,7 @@ from arcspan.syntax.sentence import BLANK, Sentence
 from arcspan.syntax.spans import spans_of
 
 _TEMPERATURES = np.geomspace(0.7, 5.0, 64).round(2).tolist()
-_MOST_WORDS = 15_000  # For each kind of tree.
+_MOST_WORDS = 30_000  # For each kind of tree.
 _LONGEST_SENTENCE = 200
 _OVERRULED_WEIGHTS = (1.0, 0.5, 0.3, 0.2, 0.1)
 
@@ -66,7 +66,9 @@ def calibrate(
         labelled = [_label_choices(one, graphs["labels"], spec.labeller.labels) for one in with_heads]
         spec.labeller.temperature = _fitted(labelled) or spec.labeller.temperature
         if with_heads and not spec.windows:
-            _fit_overruled_weight(annotator, spec, with_heads, graphs["labels"], spec.labeller.labels)
+            _fit_overruled_weight(
+                annotator, annotator.dependencies, spec, with_heads, graphs["labels"], spec.labeller.labels
+            )
     if annotator.constituents and spec.constituents:
         _calibrate_phrases(annotator.constituents, spec.constituents, with_trees)
 
@@ -129,9 +131,14 @@ def _label_choices(encoded: _Encoded, score_labels: Graph, names: list[str]) -> 
 
 
 def _fit_overruled_weight(
-    annotator: Annotator, spec: AnnotatorSpec, encoded: Sequence[_Encoded], score_labels: Graph, names: list[str]
+    annotator: Annotator,
+    parser: DependencyParser,
+    spec: AnnotatorSpec,
+    encoded: Sequence[_Encoded],
+    score_labels: Graph,
+    names: list[str],
 ) -> None:
-    """Choose the weight at which, with gold tags given, most words prefer their gold head and their gold label."""
+    """Choose the weight at which, with gold tags given, most words get both their gold head and their gold label."""
     given = [annotator.tagger(Batch([*map(Sentence.copy, one.gold.sentences)]), one.tag_scores) for one in encoded]
 
     def right_at(weight: float) -> int:
@@ -139,8 +146,12 @@ def _fit_overruled_weight(
         for one, tagged in zip(encoded, given):
             states, arcs = annotator.refine(one.batch, one.untagged, tagged)
             words, heads = _known_arcs(one.gold)
-            right += (head_softmax(arcs, one.batch.lengths, 1.0)[0].argmax(axis=1).take(words) == heads).sum()
-            right += _label_choices(one._replace(states=states), score_labels, names)[1].sum()
+            found = parser.find(*annotator.arc_inputs(one.batch, states, arcs), one.batch.lengths, Search())
+            best = score_labels(states, words - words % one.batch.size + heads, words)[0].argmax(axis=1)
+            gold = [
+                label for head, label in zip(one.gold.column("heads"), one.gold.column("deprels")) if head is not None
+            ]
+            right += ((found.heads.take(words) == heads) & ((np.take(names, best) == gold) | (heads == 0))).sum()
         return int(right)
 
     spec.overruled_weight = max(_OVERRULED_WEIGHTS, key=right_at)
