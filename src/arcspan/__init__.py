@@ -1,5 +1,6 @@
 """arcspan: text in, trees out. Names are imported on first use, so `import arcspan` is instant."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from arcspan.training import train
 
 __version__ = "0.1.0"
+
+# Unless this is set before it loads, ONNX Runtime keeps a device id in the home folder and reports to its makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "ArcspanError",

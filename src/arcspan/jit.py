@@ -40,14 +40,16 @@ def vector_kernel(function: Function) -> Function:
 
 
 @cache
-def _announce() -> None:
-    logging.getLogger("arcspan").warning("compiling for this machine; later runs start at once")
+def _announce(is_cached: bool) -> None:
+    later = "later runs start at once" if is_cached else "set NUMBA_CACHE_DIR to a writable folder to do this only once"
+    logging.getLogger("arcspan").warning("compiling for this machine; %s", later)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc, unused-ignore]
     def on_start(self, started: Any) -> None:
-        if (started.data["dispatcher"].py_func.__module__ or "").startswith("arcspan."):
-            _announce()
+        dispatcher = started.data["dispatcher"]
+        if (dispatcher.py_func.__module__ or "").startswith("arcspan."):
+            _announce(dispatcher.stats.cache_path is not None)
 
     def on_end(self, ended: Any) -> None:
         pass
