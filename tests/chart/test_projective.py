@@ -3,7 +3,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from oracles import parts_of, projective_trees, tree_score
 
@@ -68,6 +68,8 @@ def test_counts_have_their_closed_forms(order, size):
 
 
 @given(st.integers(1, 40), st.integers(0, 2**32), st.booleans())
+@example(size=64, seed=0, single_root=False)  # Long sentences are filled in bands.
+@example(size=97, seed=0, single_root=True)
 def test_dense_eisner_equals_the_forest(size, seed, single_root):
     arc = np.random.default_rng(seed).normal(size=(size + 1, size + 1))
     on_forest = arcspan.decode(arc, sibling=np.zeros((size + 1,) * 3), single_root=single_root)
@@ -125,7 +127,9 @@ def test_huge_scores_keep_marginals_normalised(order):
     np.testing.assert_allclose(trees.marginals().sum(axis=0)[1:], 1, atol=1e-6)
 
 
-@pytest.mark.parametrize("arc", [np.zeros((2, 3)), np.zeros((1, 1)), [[0, np.nan], [0, 0]], "words", None])
+@pytest.mark.parametrize(
+    "arc", [np.zeros((2, 3)), np.zeros((1, 1)), [[0, np.nan], [0, 0]], np.full((4, 4), 1e308), [[10**400]], "a", None]
+)
 def test_bad_scores_are_refused(arc):
     with pytest.raises(arcspan.InputError):
         arcspan.decode(arc)

@@ -45,3 +45,13 @@ def test_equals_enumeration(lengths, seed, ties):
         assert totals[tuple(sorted(map(tuple, best[best[:, 0] == row, 1:].tolist())))] == pytest.approx(
             max(totals.values())
         )
+
+
+@pytest.mark.parametrize("length", [32, 33, 70])
+def test_the_best_spans_of_a_long_sentence_equal_those_of_its_forest(length):
+    scores, lengths = np.random.default_rng(0).normal(-1, 1, (1, 72, 72)).astype(np.float32), np.int32([length])
+    candidates = np.triu(scores > 0)
+    candidates[:, 0] = candidates[:, :, length + 1 :] = False
+    forest, parts = span_sets(candidates, lengths)
+    found = best_derivations(forest, scores[tuple(parts.T)].astype(np.float64), 1)
+    np.testing.assert_array_equal(best_spans(scores, lengths), parts[found.parts])

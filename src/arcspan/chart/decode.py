@@ -16,6 +16,7 @@ from arcspan.chart.tree_lists import forest_trees
 from arcspan.errors import InputError, LimitError, OptionError
 
 MAX_LISTED_HEADS = 10_000_000  # k times the number of words.
+_MAX_SCORE = 1e300  # So that no sum overflows.
 
 
 class Trees:
@@ -142,11 +143,11 @@ def decode(
             continue
         try:
             table = tables[kind] = np.array(scores, np.float64, order="C", ndmin=1)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError, RuntimeError) as error:
             raise InputError(f"{kind} is not an array of numbers: {error}") from None
         size, axes = len(tables["arc"]), len(PART_ROLES[kind])
         if size < 2 or table.shape != (size,) * axes:
             raise InputError(f"{kind} needs {axes} axes of n + 1, for the root and n ≥ 1 words, not {table.shape}")
-        if not (table < np.inf).all():
-            raise InputError(f"{kind} holds NaN or +inf")
+        if not (table <= _MAX_SCORE).all():
+            raise InputError(f"{kind} holds NaN or +inf, or a score above {_MAX_SCORE}")
     return Trees(tables, bool(projective), bool(single_root))

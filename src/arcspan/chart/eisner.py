@@ -9,17 +9,19 @@ every inner loop read two rows from left to right. With `summing` the cells are 
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from arcspan.chart.forest import Indices, Scores
+from arcspan.chart.maximum import larger
 from arcspan.jit import inner_kernel, vector_kernel
+
+LOG_TREES_PER_WORD = 1.91  # There are fewer than 6.75ⁿ projective trees.
 
 _COMPLETE, _ENDING, _INCOMPLETE = range(3)
 _HUGE = 1e280  # While all weights stay below this, what underflows is too small to matter.
+_BAND = 32  # Right ends are taken so many at a time, so that their rows stay in the cache however long the sentence.
 
 
 @vector_kernel
@@ -80,9 +82,9 @@ def marginals(scores: Scores, lengths: Indices, single_root: bool, best: Indices
         last = int(np.int64(lengths[sentence]))
         if best[sentence, 1] < 0:
             continue
-        # The best tree weighs 1, and there are fewer than e^(1.91 n) trees. Long sentences try a few scales.
+        # The best tree weighs 1, but all trees together may overflow, so long sentences try a few scales.
         log_z[sentence], shrink = np.inf, 0.0
-        while log_z[sentence] == np.inf and shrink < 1.91:
+        while log_z[sentence] == np.inf and shrink < LOG_TREES_PER_WORD:
             scale, peak = 0.0, 0.0
             for word in range(1, last + 1):
                 unit = scores[sentence, best[sentence, word], word] + shrink
@@ -107,22 +109,24 @@ def _inside(summing: bool, arc: NDArray[np.floating], last: int, single_root: bo
     complete, ending, incomplete = inside[_COMPLETE], inside[_ENDING], inside[_INCOMPLETE]
     for word in range(last + 1):
         complete[word, word] = ending[word, word] = 1.0 if summing else 0.0
-    for low in range(last - 1, -1, -1):
-        for high in range(low + 1, last + 1):
-            splits = 1 if single_root and low == 0 else high - low
-            joined = _dot(summing, complete, low, low, complete, high, low + 1, splits)
-            if summing and joined > _HUGE:
-                return False
-            incomplete[low, high] = _times(summing, joined, arc[low, high])
-            incomplete[high, low] = _times(summing, joined, arc[high, low]) if low else _zero(summing)
-            if summing and incomplete[low, high] + incomplete[high, low] > _HUGE:
-                return False
-            rightward = _dot(summing, incomplete, low, low + 1, ending, high, low + 1, high - low)
-            leftward = _dot(summing, incomplete, high, low, ending, low, low, high - low)
-            if summing and rightward + leftward > _HUGE:
-                return False
-            complete[low, high] = ending[high, low] = rightward
-            complete[high, low] = ending[low, high] = leftward
+    for before in range(0, last, _BAND):
+        top = min(before + _BAND, last)
+        for low in range(top - 1, -1, -1):
+            for high in range(max(low, before) + 1, top + 1):
+                splits = 1 if single_root and low == 0 else high - low
+                joined = _dot(summing, complete, low, low, complete, high, low + 1, splits)
+                if summing and joined > _HUGE:
+                    return False
+                incomplete[low, high] = _times(summing, joined, arc[low, high])
+                incomplete[high, low] = _times(summing, joined, arc[high, low]) if low else _zero(summing)
+                if summing and incomplete[low, high] + incomplete[high, low] > _HUGE:
+                    return False
+                rightward = _dot(summing, incomplete, low, low + 1, ending, high, low + 1, high - low)
+                leftward = _dot(summing, incomplete, high, low, ending, low, low, high - low)
+                if summing and rightward + leftward > _HUGE:
+                    return False
+                complete[low, high] = ending[high, low] = rightward
+                complete[high, low] = ending[low, high] = leftward
     return True
 
 
@@ -137,37 +141,27 @@ def _outside(
         for end in range(last + 1):
             to_complete[head, end] = to_ending[head, end] = to_incomplete[head, end] = _zero(summing)
     to_complete[0, last] = 1 / complete[0, last] if summing else 0.0
-    for low in range(last):
-        for high in range(last, low, -1):
-            joined = _zero(summing)
-            for leftward in range(2 if low else 1):
-                head, end, first = (high, low, low) if leftward else (low, high, low + 1)
-                span = _plus(summing, to_complete[head, end], to_ending[end, head])
-                if summing and span > _HUGE:
+    for top in range(last, 0, -_BAND):
+        for low in range(top):
+            for high in range(top, max(low, top - _BAND), -1):
+                joined = _zero(summing)
+                for leftward in range(2 if low else 1):
+                    head, end, first = (high, low, low) if leftward else (low, high, low + 1)
+                    span = _plus(summing, to_complete[head, end], to_ending[end, head])
+                    if summing and span > _HUGE:
+                        return False
+                    _spread(summing, span, to_incomplete, head, first, ending, end, first, high - low)
+                    _spread(summing, span, to_ending, end, first, incomplete, head, first, high - low)
+                    if summing and to_incomplete[head, end] > _HUGE:
+                        return False
+                    of_arc[head, end] = _times(summing, to_incomplete[head, end], incomplete[head, end])
+                    joined = _plus(summing, joined, _times(summing, to_incomplete[head, end], arc[head, end]))
+                if summing and joined > _HUGE:
                     return False
-                _spread(summing, span, to_incomplete, head, first, ending, end, first, high - low)
-                _spread(summing, span, to_ending, end, first, incomplete, head, first, high - low)
-                if summing and to_incomplete[head, end] > _HUGE:
-                    return False
-                of_arc[head, end] = _times(summing, to_incomplete[head, end], incomplete[head, end])
-                joined = _plus(summing, joined, _times(summing, to_incomplete[head, end], arc[head, end]))
-            if summing and joined > _HUGE:
-                return False
-            splits = 1 if single_root and low == 0 else high - low
-            _spread(summing, joined, to_complete, low, low, complete, high, low + 1, splits)
-            _spread(summing, joined, to_complete, high, low + 1, complete, low, low, splits)
+                splits = 1 if single_root and low == 0 else high - low
+                _spread(summing, joined, to_complete, low, low, complete, high, low + 1, splits)
+                _spread(summing, joined, to_complete, high, low + 1, complete, low, low, splits)
     return True
-
-
-@intrinsic
-def _larger(typing_context: Any, a: Any, b: Any) -> Any:
-    """`max`, in the one form that LLVM vectorises."""
-
-    def generate(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-        is_larger = builder.fcmp_ordered(">", *pair, flags=("nnan", "nsz"))
-        return builder.select(is_larger, *pair, flags=("nnan", "nsz"))
-
-    return a(a, b), generate
 
 
 @inner_kernel
@@ -177,7 +171,7 @@ def _zero(summing: bool) -> float:
 
 @vector_kernel
 def _plus(summing: bool, a: float, b: float) -> float:
-    return a + b if summing else _larger(a, b)  # type: ignore[no-any-return, call-arg, unused-ignore]
+    return a + b if summing else float(larger(a, b))
 
 
 @inner_kernel

@@ -12,7 +12,6 @@ from arcspan.chart.tree_lists import TreeLists, arc_scored, forest_trees
 from arcspan.errors import LimitError
 
 MAX_EDGES = 20_000_000
-_LOG_TREES_PER_WORD = 1.91  # There are fewer than 6.75ⁿ projective trees.
 _NEGLIGIBLE = 40.0  # A share of e⁻⁴⁰ is lost in rounding.
 
 
@@ -51,7 +50,7 @@ class FirstOrder(NamedTuple):
         for row in np.flatnonzero(log_z == np.inf):  # The scores lie so far apart that few arcs matter.
             one = slice(row, row + 1)
             best = eisner.max_marginals(arcs[one], self.lengths[one], self.single_root)
-            matter = best >= best.max() - _LOG_TREES_PER_WORD * self.lengths[row] - _NEGLIGIBLE - _rounding(best)
+            matter = best >= best.max() - eisner.LOG_TREES_PER_WORD * self.lengths[row] - _NEGLIGIBLE - _rounding(best)
             forest, parts = whole_forest(matter, self.lengths[one], "o1", self.single_root)
             cells = row, parts[:, HEAD], parts[:, DEPENDENT]
             of_arc[row] = 0.0

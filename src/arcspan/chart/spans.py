@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arcspan.chart.forest import Flags, Forest, Indices
+from arcspan.chart.maximum import larger
 from arcspan.jit import inner_kernel, kernel, vector_kernel
+
+_BAND = 32  # Last words are taken so many at a time, so that their rows stay in the cache.
 
 
 @vector_kernel
@@ -20,12 +23,14 @@ def best_spans(scores: NDArray[np.float32], lengths: Indices) -> Indices:
     count = 0
     for sentence in range(len(lengths)):
         length = int(np.int64(lengths[sentence]))
-        for first in range(length, 0, -1):
-            for last in range(first, length + 1):
-                inside = 0.0 if first == last else -np.inf
-                for split in range(first, last):
-                    inside = max(inside, best[first, np.uint64(split)] + ending[last, np.uint64(split + 1)])
-                best[first, last] = ending[last, first] = inside + max(0.0, scores[sentence, first, last])
+        for before in range(0, length, _BAND):
+            top = min(before + _BAND, length)
+            for first in range(top, 0, -1):
+                for last in range(max(first, before + 1), top + 1):
+                    inside = 0.0 if first == last else -np.inf
+                    for split in range(first, last):
+                        inside = larger(inside, best[first, np.uint64(split)] + ending[last, np.uint64(split + 1)])
+                    best[first, last] = ending[last, first] = inside + max(0.0, scores[sentence, first, last])
         pending[0, 0], pending[0, 1] = 1, length
         depth = min(1, length)
         while depth:
