@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from arcspan.chart.forest import Forest, Scores
-from arcspan.chart.ranking import best_derivations
+from arcspan.chart.forest import Scores
 
 
 class Edge(NamedTuple):
@@ -29,19 +28,6 @@ class Hypergraph(Protocol):
 
     def ranked_edges(self, item: Any) -> Iterable[Edge]:
         """All of the item's edges with a finite score, best first."""
-
-
-def k_best(forest: Forest, part_scores: Scores, sentence: int = 0) -> Iterator[tuple[float, list[int]]]:
-    """The score and the parts of each derivation of `forest.goals[sentence]`, lazily and best first."""
-    alone, done, wanted = forest._replace(goals=forest.goals[sentence : sentence + 1]), 0, 16
-    while True:
-        found = best_derivations(alone, part_scores, wanted)
-        scores = found.scores[found.scores > -np.inf].tolist()
-        parts = np.split(found.parts, found.ranks.searchsorted(np.arange(1, len(scores))))
-        yield from ((scores[rank], parts[rank].tolist()) for rank in range(done, len(scores)))
-        if len(scores) < wanted:
-            return
-        done, wanted = wanted, 4 * wanted
 
 
 def derivations(graph: Hypergraph, goal: Hashable) -> Iterator[tuple[float, Iterator[Edge]]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from arcspan.chart.forest import Forest, Indices, Scores
 from arcspan.chart.inside_outside import marginals
-from arcspan.chart.kbest import k_best
+from arcspan.chart.ranking import best_derivations
 from arcspan.chart.viterbi import best_parts, viterbi
 
 START, END, SYMBOL, CATEGORY = range(4)  # An item's columns. Part of a phrase has the symbol -1.
@@ -33,7 +33,16 @@ class SpanForest(NamedTuple):
         return float(self.scores[edges].sum()), self._nodes(edges)
 
     def ranked(self) -> Iterator[tuple[float, Indices]]:
-        return ((score, self._nodes(np.array(edges))) for score, edges in k_best(self.forest, self.scores))
+        """Likewise for every tree, lazily and best first."""
+        done, wanted = 0, 16
+        while True:
+            found = best_derivations(self.forest, self.scores, wanted)
+            scores = found.scores[found.scores > -np.inf].tolist()
+            edges = np.split(found.parts, found.ranks.searchsorted(np.arange(1, len(scores))))
+            yield from zip(scores[done:], map(self._nodes, edges[done:]))
+            if len(scores) < wanted:
+                return
+            done, wanted = wanted, 4 * wanted
 
     def posteriors(self) -> tuple[float, Scores]:
         """The log of the summed probability of all trees, and each item's share of that."""
