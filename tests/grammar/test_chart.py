@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pytest
 from grammar_oracles import catalan
 
@@ -89,6 +90,30 @@ def test_the_normal_form_keeps_probabilities_and_clashes_with_no_name():
     converted = Grammar.from_text(grammar(text).to_cnf().to_text())
     found = [math.exp(converted.parse(words).log_prob) for words in ("x y z", "x", "z z")]
     assert found == pytest.approx([0.25, 0.75, 0])
+
+
+@pytest.mark.parametrize("top", ["A 'b' [1.0]", "A S [0.5] | 'b' [0.5]", "A S [0.3] | [0.7]"])
+def test_the_normal_form_takes_sums_just_above_one(top):
+    original = grammar(f"S -> {top} ; A -> 'a' [0.34] | [0.67]")
+    converted = original.to_cnf()
+    assert max(rule.probability for rule in converted.rules) <= 1
+    for words in ("", "b", "a", "a b", "a a", "a a a b"):
+        assert converted.parse(words).log_prob == pytest.approx(original.parse(words).log_prob)
+
+
+def test_the_normal_form_refuses_a_sentence_that_weighs_over_one():
+    with pytest.raises(InputError, match="--normalise"):
+        grammar("S -> A A A 'b' [1.0] ; A -> [1.009]").to_cnf()
+
+
+def test_text_is_not_taken_for_rules():
+    with pytest.raises(OptionError, match="from_text"):
+        Grammar("S -> 'tea'")
+
+
+def test_a_numpy_integer_is_a_seed():
+    coins = grammar("S -> 'heads' S | 'tails' S | 'stop'")
+    assert [coins.generate(seed) for seed in np.arange(5)] == [coins.generate(seed) for seed in range(5)]
 
 
 def test_probabilities_must_sum_to_one():

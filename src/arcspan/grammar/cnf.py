@@ -7,13 +7,13 @@ lead to, which removes the unary and the empty rules. Weights are natural logs u
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from arcspan.errors import InputError, LimitError
 from arcspan.grammar import closures
-from arcspan.grammar.binarised import ADDED, BinaryGrammar
+from arcspan.grammar.binarised import ADDED, NOTHING, BinaryGrammar
 from arcspan.grammar.graphs import reachable
 from arcspan.grammar.rules import SUM_TOLERANCE, Rule, Symbol, Terminal, probability_sums
 
@@ -21,6 +21,8 @@ MAX_CNF_RULES = 5_000_000
 
 _Expansions = dict[str | tuple[int, int], float]  # A word or a pair of symbols, and its weight.
 _LONGEST_NAME = 40
+_SLACKS = (0.0, 0.003, 0.0099)  # By how much a sum may pass 1, if it must.
+_MOST_ROUNDS = 200
 
 
 def chomsky_normal_form(rules: Sequence[Rule], start: str) -> tuple[list[Rule], str]:
@@ -38,10 +40,7 @@ def chomsky_normal_form(rules: Sequence[Rule], start: str) -> tuple[list[Rule], 
     expansions = _fold_links(binary, weights, empty, chains)
     names = _Names(binary, rules)
 
-    # A symbol now stands for its derivations that cover words, so its rules are shares of their total.
-    totals = [math.log(-math.expm1(value)) if value < 0 else 0.0 for value in empty]
-
-    def rules_of(symbol: int, name: str, total: float) -> list[Rule]:
+    def rules_of(symbol: int, name: str, total: float, totals: list[float]) -> list[Rule]:
         return [
             rule(name, (Terminal(rhs),), weight - total)
             if isinstance(rhs, str)
@@ -58,12 +57,39 @@ def chomsky_normal_form(rules: Sequence[Rule], start: str) -> tuple[list[Rule], 
     nullable = binary.start in binary.nullable
     if nullable and binary.start in used:
         start = names.fresh(f"{start}0")
-    converted = [rule(start, (), empty[binary.start])] if nullable else []
-    converted += rules_of(binary.start, start, 0.0)
-    for symbol in used:
-        if names[symbol] != start:
-            converted += rules_of(symbol, names[symbol], totals[symbol])
-    return converted + _dead_ends(converted, start, names.fresh("DEAD_END"), probabilistic), start
+    others = [symbol for symbol in used if names[symbol] != start]
+    for totals in _totals(expansions, empty, others):
+        converted = [rule(start, (), empty[binary.start])] if nullable else []
+        converted += rules_of(binary.start, start, 0.0, totals)
+        for symbol in others:
+            converted += rules_of(symbol, names[symbol], totals[symbol], totals)
+        if not probabilistic or all(total <= 1 + SUM_TOLERANCE for total in probability_sums(converted).values()):
+            return converted + _dead_ends(converted, start, names.fresh("DEAD_END"), probabilistic), start
+    raise InputError("sums just above 1 grow too large in the normal form; --normalise mends that")
+
+
+def _totals(expansions: list[_Expansions], empty: list[float], symbols: list[int]) -> Iterator[list[float]]:
+    """What to divide each symbol's rules by, and to multiply its uses by. No choice changes a sentence's probability.
+
+    First comes the share of its derivations that cover words, if its rules sum to 1. For rules that sum to a little
+    more, the least totals follow that keep each of `symbols` within a slack, and so leave least to the start symbol.
+    """
+    yield [math.log(-math.expm1(value)) if value < 0 else 0.0 for value in empty]
+    if not symbols:
+        return
+    pairs = [rhs if isinstance(rhs, tuple) else (NOTHING, NOTHING) for symbol in symbols for rhs in expansions[symbol]]
+    lefts, rights = np.array(pairs).T
+    weights = np.array([weight for symbol in symbols for weight in expansions[symbol].values()])
+    firsts = np.cumsum([0, *(len(expansions[symbol]) for symbol in symbols[:-1])])
+    for slack in _SLACKS:
+        totals = np.zeros(len(expansions))
+        totals[symbols] = -np.inf
+        for _ in range(_MOST_ROUNDS):
+            terms = weights + totals[lefts] + totals[rights]
+            sums, largest = np.logaddexp.reduceat(terms, firsts), np.maximum.reduceat(terms, firsts)
+            totals[symbols] = np.maximum(sums - math.log1p(slack), largest)
+        if totals.min() > -np.inf and totals.max() < 10:  # Else they have not settled.
+            yield totals.tolist()
 
 
 def _fold_links(
@@ -119,8 +145,6 @@ def _dead_ends(rules: list[Rule], start: str, name: str, probabilistic: bool) ->
     sums = {start: 0.0} | probability_sums(rules)
     if not probabilistic:
         return [] if rules else [Rule(start, (name, name)), Rule(name, (name, name))]
-    if max(sums.values()) > 1 + SUM_TOLERANCE:
-        raise InputError("sums just above 1 grow too large in the normal form; --normalise mends that")
     rests = [Rule(lhs, (name, name), 1 - total) for lhs, total in sums.items() if total < 1 - SUM_TOLERANCE / 2]
     return [*rests, Rule(name, (name, name), 1.0)] if rests else []
 

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from arcspan.errors import InputError, LimitError, OptionError
@@ -27,6 +28,8 @@ class Grammar:
     """
 
     def __init__(self, rules: Iterable[Rule], start: str | None = None, *, normalise: bool = False) -> None:
+        if isinstance(rules, str):
+            raise OptionError("Grammar takes rules; use Grammar.from_text for text, or Grammar.load for a file")
         distinct = merged(rules)
         _check_values(distinct, start)
         self.rules = tuple(normalised(distinct) if normalise else distinct)
@@ -107,7 +110,9 @@ class Grammar:
 
     def generate_tree(self, seed: int | random.Random | None = None, max_words: int = 100) -> Tree:
         """A random tree, drawn by the rules' probabilities from those of at most `max_words` words."""
-        return self._generator.tree(seed if isinstance(seed, random.Random) else random.Random(seed), max_words)
+        if not isinstance(seed, random.Random):
+            seed = random.Random(int(seed) if isinstance(seed, Integral) else seed)
+        return self._generator.tree(seed, max_words)
 
     def to_cnf(self) -> "Grammar":
         """A grammar in Chomsky normal form with the same sentences, each as probable as before."""
