@@ -36,7 +36,9 @@ def command(
     offsets: bool,
     encoding: str,
 ) -> None:
-    """Write a treebank in another format. text has a blank line between paragraphs; tokens has the words.
+    """Write a treebank in another format.
+
+    text is a sentence a line, with a blank line between paragraphs. tokens is its words, parted by spaces.
 
     \b
     Examples:

@@ -41,7 +41,7 @@ def command(
     first: int | None,
     encoding: str,
 ) -> None:
-    """Draw the trees of a file: in the terminal, or as SVG, HTML or LaTeX.
+    """Draw trees in the terminal, or as SVG, HTML or LaTeX.
 
     \b
     Examples:

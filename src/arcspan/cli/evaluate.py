@@ -27,8 +27,8 @@ _log = logging.getLogger("arcspan")
 )
 @click.option("--details", is_flag=True, help="Add tables by label and length, and the commonest confusions.")
 @click.option("--against", metavar="OTHER", help="Compare SYSTEM with another system's file by a paired bootstrap.")
-@click.option("--samples", type=click.IntRange(min=1), default=SAMPLES, show_default=True, help="For --against.")
-@click.option("--seed", type=int, default=0, show_default=True, help="For --against.")
+@click.option("--samples", type=click.IntRange(min=1), default=SAMPLES, show_default=True, help="Draws for --against.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Of those draws.")
 @options.encoding
 def command(
     gold: str,
@@ -42,7 +42,9 @@ def command(
     seed: int,
     encoding: str,
 ) -> None:
-    """Score SYSTEM against GOLD: dependencies as CoNLL 2018 does, and brackets as EVALB does. Tokens may differ.
+    """Score SYSTEM against GOLD.
+
+    Dependencies are scored as in CoNLL 2018, and brackets as by EVALB. The two may split the text differently.
 
     \b
     Examples:

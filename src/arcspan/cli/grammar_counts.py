@@ -47,7 +47,9 @@ def estimate(treebanks: tuple[str, ...], encoding: str, output: str) -> None:
 def rules(
     treebanks: tuple[str, ...], symbol: str, heads: str | None, head_rules: str, top: int, encoding: str, output: str
 ) -> None:
-    """Show how a symbol's rules depend on its head word. take/took/taken makes one column of several forms.
+    """Show how a symbol's rules depend on its head word.
+
+    In --heads, take/took/taken makes one column of several forms.
 
     \b
     Examples:

@@ -18,7 +18,9 @@ from arcspan.metrics.summary import summarise
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @options.encoding
 def command(path: str | None, as_json: bool, encoding: str) -> None:
-    """Describe a model, by default the bundled one, or count what is in a treebank.
+    """Describe a model, or count what is in a treebank.
+
+    With no file, describe the bundled model.
 
     \b
     Example:

@@ -19,3 +19,7 @@ encoding = click.option(
 )
 output = click.option("-o", "--output", default=STANDARD_STREAM, metavar="OUT", help="[default: standard output]")
 offsets = click.option("--offsets", is_flag=True, help="Add TokenRange=start:end to MISC.")
+grammar = click.argument("grammar_path", metavar="GRAMMAR")
+normalise = click.option(
+    "--normalise", "--normalize", is_flag=True, help="Scale each category's probabilities to sum to 1."
+)

@@ -31,7 +31,11 @@ _log = logging.getLogger("arcspan")
     help="ptb is one tree in brackets a line; drawing is for the terminal.  [default: by suffix, else conllu]",
 )
 @click.option("--constituents", is_flag=True, help="Give both kinds of tree.")
-@click.option("--order", type=click.Choice(["o1", "o2sib", "o2g", "o3g"]), help="[default: the model's]")
+@click.option(
+    "--order",
+    type=click.Choice(["o1", "o2sib", "o2g", "o3g"]),
+    help="Score arcs alone, or with siblings, grandparents, or both.  [default: the model's]",
+)
 @click.option(
     "--prune", type=click.FloatRange(0, 1), metavar="P", help="The high orders drop heads less likely than P."
 )
@@ -68,9 +72,10 @@ def command(
     cluster: str | None,
     encoding: str,
 ) -> None:
-    """Parse files, folders or standard input into dependency and constituency trees.
+    """Parse text into dependency and constituency trees.
 
-    If OUT is a folder, each input gets a file in it, and a second run skips those that are finished.
+    With no FILE, FOLDER or --text, read standard input. If OUT is a folder, each input gets a file in it, and a second
+    run skips those that are finished.
 
     \b
     Examples:
