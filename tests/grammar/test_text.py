@@ -11,7 +11,7 @@ from arcspan.grammar.rules import Rule, Terminal
 CLEAN = "S -> N V [1.0]\nN -> 'owls' [0.25] | 'bats' [0.75]\nV -> 'hoot' [1.0]\n"
 
 spellings = st.lists(
-    st.sampled_from([*"aB'\"\\|[]()#%$ \t-=>:1εϵ→‘’“”\u00a0\u2013\ufeff", "'a'", "->", "::=", "%start"]),
+    st.sampled_from([*"aB'\"\\|[]()#%$ \t-=>:1εϵ→‘’“”\u00a0\u2013\ufeff", "'a'", "->", "::=", "%start", ";", "//"]),
     min_size=1,
     max_size=4,
 ).map("".join)
@@ -61,6 +61,7 @@ def test_a_learned_grammar_survives_saving(tmp_path):
         CLEAN.replace(" '", " ‘").replace("' ", "’ "),
         CLEAN.replace("[", "(").replace("]", ")"),
         CLEAN.replace("0.25", " 1/4 ").replace("0.75", "7.5e-01").replace("1.0", "1"),
+        CLEAN.replace("]", "\x1c]"),
         CLEAN.replace("|", "\n   |"),
         CLEAN.replace("|", "| \\  \n"),
         CLEAN.replace("| 'bats' [0.75]", "| 'bats' [0.5] | 'bats' [0.25]"),
@@ -87,6 +88,9 @@ def test_the_ways_that_people_type_a_grammar_agree(text):
         (r"S -> 'don\'t' '\' '1\/2' '#' '|'", tuple(map(Terminal, ["don't", "\\", r"1\/2", "#", "|"]))),
         ("S -> 'a''b' S\\NP", (Terminal("a"), Terminal("b"), "S\\NP")),
         ("<s> ::= <s> 'a'", ("<s>", Terminal("a"))),
+        ("np -> 'a'np", (Terminal("a"), "np")),
+        ("S -> S // S ; | x", ("S", Terminal("//"), "S", Terminal(";"))),
+        ("S -> ; //\n; -> ';'\n// -> '//'", (";", "//")),
     ],
 )
 def test_right_sides(text, rhs):
@@ -123,6 +127,9 @@ def test_nltk_reads_our_text_and_we_read_what_it_prints():
         ("N -> A ; A -> 'a' [1]", 12, "second arrow"),
         ("'N' -> 'owls' [1]", 1, "begins with a category"),
         ("%begin N", 1, "only directive"),
+        ("N -> 'owls' [1];", 16, "leave out the ;"),
+        ("N -> 'owls' [1] // birds", 17, "a comment begins with #"),
+        ("// The birds", 4, "a comment begins with #"),
     ],
 )
 def test_an_error_gives_line_column_and_caret(line, column, cause):
@@ -131,6 +138,13 @@ def test_an_error_gives_line_column_and_caret(line, column, cause):
     first, shown, caret = str(pickle.loads(pickle.dumps(caught.value))).splitlines()
     assert first.startswith(f"line 3, column {column}:")
     assert (shown, caret) == (f"  {line}", " " * (column + 1) + "^")
+
+
+@pytest.mark.parametrize("quote", ["'", ""])
+@pytest.mark.parametrize("ending", [";", " ;", " // birds", " //birds", "; // birds"])
+def test_the_line_ends_of_other_notations_are_not_read_as_symbols(quote, ending):
+    with pytest.raises(InputError, match=r"line 1.*(leave out the ;|comment begins with #)"):
+        Grammar.from_text(f"S -> {quote}the{quote} N{ending}\nN -> {quote}old{quote} N{ending}")
 
 
 @pytest.mark.parametrize(("text", "cause"), [("# nothing", "no rules"), ("%start T\nS -> 'a'", "line 1: .* T")])

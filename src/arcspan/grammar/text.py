@@ -10,6 +10,7 @@ from rich.cells import cell_len
 
 from arcspan.errors import InputError
 from arcspan.files import BYTE_ORDER_MARK
+from arcspan.grammar.foreign_marks import advice_on_line, misread_line
 from arcspan.grammar.rules import Rule, Symbol, Terminal
 
 _DASH = r"[-\u2013\u2014\u2212]"  # Word processors and PDFs change the hyphen.
@@ -20,13 +21,15 @@ _WORD_END = r"(?=[\s|\[(#]|\\\s*$|$)"
 # Symbols with no space between them, as in 'a'S'b'. This is narrow, so that N' and don't stay whole.
 _GLUED_NAME = r"[A-Z<](?:[\w<>/^]|-(?!-?>))*+"
 _GLUED_WORD = rf"""(?:'(?!{_ARROW})[^'\s|]++'|"(?!{_ARROW})[^"\s|]++")"""
-_GLUED_SYMBOL = re.compile(f"{_GLUED_NAME}|{_GLUED_WORD}")
+_LAST_NAME = r"[\w<](?:[\w<>/^]|-(?!-?>))*+"  # After the last word, any name will do.
+_GLUED_SYMBOL = re.compile(f"{_LAST_NAME}|{_GLUED_WORD}")
 _TOKEN = re.compile(
     rf"""(?P<arrow>{_ARROW})
     | (?P<word>'[^']*'{_WORD_END} | "[^"]*"{_WORD_END}  # As in NLTK, a backslash is no escape here,
         | '(?:[^'\\]|\\.)*+'{_WORD_END} | "(?:[^"\\]|\\.)*+"{_WORD_END}  # unless the word would not end.
         | '[^']*'(?=['"]) | "[^"]*"(?=['"]) | ‘\S*?’{_WORD_END} | “[^”]*” | ‘[^’]*’)
-    | (?P<glued>(?:(?:{_GLUED_NAME})?{_GLUED_WORD})+(?:{_GLUED_NAME})?{_WORD_END})
+    | (?P<glued>(?:(?:{_GLUED_NAME})?{_GLUED_WORD})+(?:{_GLUED_NAME})?{_WORD_END}
+        | (?:{_GLUED_WORD})+{_LAST_NAME}{_WORD_END})
     | (?P<name>(?:[^\s|\[\]()\\'"‘“\#]|\\\S)(?:\w++|\\\S|(?!{_ARROW})[^\s|\[\]()\\])*+)
     | (?P<probability>\[\s*{_FRACTION}\s*\] | \({_FRACTION}\))
     | (?P<bar>\|)
@@ -39,7 +42,7 @@ _TOKEN = re.compile(
 _START = re.compile(r"\s*(?:%\s*start\s+|Grammar with \d+ productions \(start state = (?=.*\)$))")
 _ESCAPED = re.compile(r"\\(\W|[εϵ])")
 _UNSAFE_IN_NAME = re.compile(
-    rf"""[|\[\]()]|\\(?![^\Wεϵ])|^['"‘“#%\ufeff]|^[εϵ]$|(?={_ARROW})\S|(?<={_DASH})>|(['"])(?=.+\1)"""
+    rf"""[|\[\]()]|\\(?![^\Wεϵ])|^['"‘“#%\ufeff]|^[εϵ]$|^/(?=/)|;$|(?={_ARROW})\S|(?<={_DASH})>|(['"])(?=.+\1)"""
 )
 _EMPTY = ("ε", "ϵ", "''", '""')  # The empty string, unless the grammar gives it rules as a category.
 _STRAY_ADVICE = {
@@ -151,8 +154,11 @@ class _Reader:
         heads = {typed: _ESCAPED.sub(r"\1", typed) for typed in {lhs for lhs, _, _ in self._rules}}
         categories = set(heads.values())
         unquoted = self._quoted <= heads.keys()
+        sides = [rhs for _, rhs, _ in self._rules]
+        if misread := misread_line(sides, self._lines, self._quoted.union(heads, categories), unquoted):
+            raise InputError(misread[0], self._source, misread[1])
         symbols: dict[str, Symbol] = {**heads}
-        for typed in {typed for _, rhs, _ in self._rules for typed in rhs}.difference(heads, _EMPTY):
+        for typed in {typed for rhs in sides for typed in rhs}.difference(heads, _EMPTY):
             if typed in self._quoted:
                 word = typed[1:-1]
                 symbols[typed] = Terminal(re.sub(r"\\(.)", r"\1", word) if typed[0] in word else word)
@@ -192,11 +198,11 @@ class _Reader:
         self._lhs = first[0]
 
     def _read_probability(self, token: re.Match[str]) -> float:
-        numerator, _, denominator = token[0][1:-1].partition("/")
+        numerator, _, denominator = "".join(token[0][1:-1].split()).partition("/")
         value = float(numerator) / (float(denominator or 1) or math.nan)
         if not math.isfinite(value):
             raise self._error("this is not a finite number", token.start())
-        if value == 0 and re.match(r"[\s0.]*[1-9]", numerator):
+        if value == 0 and re.match(r"[0.]*[1-9]", numerator):
             raise self._error("a rule's probability must be 0, or at least 1e-308", token.start())
         return value
 
@@ -210,6 +216,8 @@ class _Reader:
         self._rhs = self._probability = None
 
     def _error(self, cause: str, column: int) -> InputError:
+        if advice := advice_on_line(self._line):
+            cause += f"; {advice}"
         return GrammarSyntaxError(cause, self._source, self._line_number, column + 1, self._line)
 
 
