@@ -22,6 +22,11 @@ def test_json_lines_round_trip(sentence):
     assert read == sentence
 
 
+def test_json_lines_as_a_data_frame_writes_them():
+    (sentence,) = read_jsonl(['{"words": [{"id": 1.0, "form": "12", "upos": " NUM ", "head": "0"}]}'])
+    assert (sentence.forms, sentence.upos, sentence.heads) == (["12"], ["NUM"], [0])
+
+
 def test_another_reader_agrees():
     import conllu as peer
 
@@ -43,6 +48,7 @@ def test_another_reader_agrees():
         CLEAN.replace("\t", " "),
         CLEAN.replace("\t", " \t "),
         CLEAN.expandtabs(8),
+        CLEAN + "# The end.\n",
         "\ufeff" + CLEAN.replace("\n#", "\n\ufeff#"),
     ],
 )
@@ -83,6 +89,7 @@ def test_a_space_inside_a_form_is_kept(tab):
         (conllu("1 a 0 root", "3 b 1 dep"), 2, "where word 2 should be"),
         (conllu("# c", "1 a 0 root", "2 b 7 dep"), 3, "HEAD is '7'"),
         ("1\t12 500\t12500\tNUM\tCD\t_\t0\troot\t_\t\n", 1, "10 columns"),
+        ('"1"' + conllu("1 a 0 root")[1:], 1, "without quotes"),
         (conllu("1 a x root"), 1, "HEAD is 'x'"),
         (conllu("1-3 abc", "1 a 0 root", "2 b 1 dep"), 1, "past the last word"),
         (conllu("1-2 ab", "1 a 0 root", "2-3 bc", "2 b 1 dep", "3 c 1 dep"), 3, "overlaps"),
@@ -102,6 +109,8 @@ def test_faults_are_named_with_their_line(text, line, cause):
         "[]",
         '{"words": []}',
         '{"words": [{"id": 2, "form": "a"}]}',
+        '{"words": [{"id": 1.5, "form": "a"}]}',
+        '{"words": [{"id": 1, "form": " "}]}',
         '{"words": [{"id": 1, "form": "a\\tb"}]}',
     ],
 )

@@ -12,6 +12,7 @@ COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DE
 
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _TOKEN_RANGE = re.compile(r"(?:^|\|)TokenRange=([0-9]{1,18}):([0-9]{1,18})(?:\||$)")
+_OPENS_SENTENCE = re.compile(r"#\s*(?:sent_id|text)\s*=")  # Other comments may end a file, and are dropped.
 _PADDING = " \t\r\n\u00a0" + BYTE_ORDER_MARK
 
 
@@ -40,7 +41,7 @@ def read_conllu(lines: Iterable[str], source: str | None = None) -> Iterator[Sen
             else:
                 block.add_other(row, number)
         block.line = block.line or number
-    if block.line:
+    if block.rows or block.multiwords or block.empty_nodes or any(map(_OPENS_SENTENCE.match, block.comments)):
         yield block.finish()
 
 
@@ -87,7 +88,8 @@ class _Block:
             self.multiwords.append(Token(expected, int(match[3]), row[1], row[9], row[5]))
             self.multiword_line = line
         else:
-            raise InputError(f"the ID is {row[0][:20]!r} where word {expected} should be", self.source, line)
+            advice = "; save the file without quotes around its cells" * row[0].startswith('"')
+            raise InputError(f"the ID is {row[0][:20]!r} where word {expected} should be{advice}", self.source, line)
 
     def finish(self) -> Sentence:
         size = len(self.rows)

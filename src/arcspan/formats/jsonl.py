@@ -12,7 +12,7 @@ from arcspan.syntax.spacing import collapse_spaces
 from arcspan.syntax.tree import Tree
 from arcspan.syntax.tree_comment import fits, tree_in, updated
 
-_Cell = Annotated[str, msgspec.Meta(pattern=r"\A[^\t\r\n]+\Z")]
+_Cell = Annotated[str, msgspec.Meta(pattern=r"\A *+[^\t\r\n]+\Z")]
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -29,6 +29,9 @@ class _Word(msgspec.Struct, gc=False):
     misc: _Cell = BLANK
     start: _Count | None = None
     end: _Count | None = None
+
+
+_TEXT_COLUMNS = [place for place, field in enumerate(msgspec.structs.fields(_Word)) if field.type == _Cell]
 
 
 class _Multiword(msgspec.Struct):
@@ -82,7 +85,7 @@ def format_jsonl(sentence: Sentence) -> str:
 
 
 def read_jsonl(lines: Iterable[str], source: str | None = None) -> Iterator[Sentence]:
-    decoder = msgspec.json.Decoder(_Sentence)
+    decoder = msgspec.json.Decoder(_Sentence, strict=False)  # Data frames write 12 as 12.0 or "12".
     for number, line in enumerate(lines, 1):
         if line := line.lstrip(BYTE_ORDER_MARK).strip():
             try:
@@ -92,6 +95,8 @@ def read_jsonl(lines: Iterable[str], source: str | None = None) -> Iterator[Sent
             if fault := _numbering_fault(record):
                 raise InputError(fault, source, number)
             columns: list[Any] = list(map(list, zip(*map(msgspec.structs.astuple, record.words))))
+            for place in _TEXT_COLUMNS:
+                columns[place] = [cell.strip(" ") for cell in columns[place]]
             sentence = Sentence(*columns[1:])
             sentence.source, sentence.line, sentence.comments = source, number, record.comments[:]
             sentence.multiwords = [Token(*msgspec.structs.astuple(token)) for token in record.multiwords]
