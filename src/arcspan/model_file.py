@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-import zlib
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -12,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from arcspan.errors import ModelError
+from arcspan.errors import ArcspanError, ModelError
 from arcspan.files import FilePath, describe, open_output, source_name
 
 FORMAT_VERSION = 2  # Version 1 lacks only stages and settings that have defaults.
@@ -82,23 +81,21 @@ class ModelFile:
                 for place in archive.namelist():
                     name, _, suffix = place.rpartition(".")
                     if suffix == "npy":
-                        model.arrays[name] = np.lib.format.read_array(
-                            io.BytesIO(archive.read(place)), allow_pickle=False
-                        )
+                        model.arrays[name] = _array(archive.read(place))
                     elif suffix == "onnx":
                         model.graphs[name] = archive.read(place)
                 return model
-        except (
-            OSError,
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            KeyError,
-            ValueError,
-            RuntimeError,
-            MemoryError,
-        ) as error:
+        except ArcspanError:
+            raise
+        except Exception as error:  # The zip's decompressors and NumPy's header reader have errors of their own.
             if place:
                 raise ModelError(f"the model is damaged at {place}: {describe(error)}", source) from None
             cause = "cannot be read" if isinstance(error, OSError) else "not an arcspan model, or cut short"
             raise ModelError(f"{cause}: {describe(error)}", source) from None
+
+
+def _array(data: bytes) -> NDArray[Any]:
+    array: NDArray[Any] = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    if array.dtype.kind not in "biuf" or not array.ndim:
+        raise ValueError("it is not an array of numbers")
+    return array
