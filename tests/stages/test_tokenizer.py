@@ -15,6 +15,7 @@ from arcspan.formats import text as text_format
 from arcspan.neural.characters import encode
 from arcspan.stages import tokenizer as tokenizer_stage
 from arcspan.stages.tokenizer import Tokenizer, evidence
+from arcspan.stages.tokenizer.multiwords import Expansions
 from arcspan.stages.tokenizer.protected import CUT, FREE
 from arcspan.syntax.sentence import Sentence
 from arcspan.syntax.spacing import SPACES
@@ -159,6 +160,23 @@ def test_decomposed_accents_parse_as_composed_ones(parser):
     assert all(decomposed[word.start : word.end] == word.form for word in parser(decomposed).words)
 
 
+@pytest.mark.parametrize("marks", [{"'": "’"}, {'"': "”"}, {'"': "“", "'": "‘"}, {" ": "\u00a0"}, {" ": "\u202f"}])
+def test_curly_quotes_and_no_break_spaces_parse_as_plain_ones(parser, marks):
+    def analysis(document):
+        return [(s.starts, s.ends, s.upos, s.xpos, s.feats, s.heads, s.deprels) for s in document]
+
+    text = "Mr. Lee's son didn't pay 5 dollars. \"We'll go,\" he said. It's the girls' \"big day\"."
+    typed = text.translate(str.maketrans(marks))
+    document = parser(typed)
+    assert analysis(document) == analysis(parser(text))
+    assert all(typed[word.start : word.end] == word.form for word in document.words)
+
+
+def test_a_multiword_token_is_cut_between_decomposed_accents():
+    words = [unicodedata.normalize("NFD", word) for word in ("Güzel", "miş")]
+    assert Expansions({}, {"miş": ["miş"]}).words_of("".join(words)) == words
+
+
 def test_a_url_stops_at_the_marks_around_it(parser):
     found = parser("Try `https://a.com/x` or {https://a.com/y} or https://a.com/z—really").words
     assert [word.form for word in found if "/" in word.form] == [f"https://a.com/{page}" for page in "xyz"]
@@ -289,6 +307,8 @@ def test_it_learns_contractions_that_are_not_substrings_and_spaces_in_words():
         ["De", "le", "riz", "à", "34 800", "."],
     )
     assert [(word.start, word.end) for word in one.words[1:3]] == [(6, 8), (6, 8)]
+    number = next(iter(learned(first, second)("Du riz à 34\u202f800."))).words[-2]
+    assert (number.form, number.misc) == ("34 800", r"SpaceAfter=No|SpacesInToken=34\u202F800")
 
 
 def test_half_a_character_is_refused(parser):

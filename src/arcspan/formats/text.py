@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from arcspan.errors import InputError
+from arcspan.errors import InputError, LimitError
 from arcspan.syntax.sentence import Sentence
 from arcspan.syntax.spacing import LINE_END, SPACES, collapse_spaces
+
+MAX_LINE_CHARACTERS = 1_000_000  # Where a line is a sentence, whose words are all held at once.
 
 _FRAGMENT = 1 << 16  # A longer paragraph comes in pieces of this many characters, so memory stays flat.
 _INLINE_SPACE = f"(?:(?![\r\n])[{SPACES}])"
@@ -53,16 +55,19 @@ def _then_none(chunks: Iterable[str]) -> Iterator[str | None]:
     yield None
 
 
-def numbered_lines(lines: Iterable[str]) -> Iterator[Passage]:
+def numbered_lines(lines: Iterable[str], source: str | None = None) -> Iterator[Passage]:
     offset = 0
     for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_CHARACTERS and len(line.rstrip("\r\n")) > MAX_LINE_CHARACTERS:
+            cause = f"a line of over {MAX_LINE_CHARACTERS:,} characters is no sentence; read it with --from text"
+            raise LimitError(cause, source, number)
         yield Passage(line, offset, number)
         offset += len(line)
 
 
 def read_tokens(lines: Iterable[str], source: str | None = None) -> Iterator[Sentence]:
     """A sentence a line, split at spaces. A sentence's id is its line number."""
-    for text, offset, number, _ in numbered_lines(lines):
+    for text, offset, number, _ in numbered_lines(lines, source):
         if words := list(_WORD.finditer(text)):
             sentence = numbered([word[0] for word in words], number)
             sentence.starts = [offset + word.start() for word in words]

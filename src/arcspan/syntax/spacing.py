@@ -9,7 +9,8 @@ LINE_END = r"(?>\r\n|\n|\r)"
 _SPACE_RUN = re.compile(f"[{SPACES}]+")
 _UNUSUAL_SPACE = re.compile(f"[{SPACES}](?<![ \t\r\n\ufeff])")
 _LINE_END = re.compile(LINE_END)
-_ESCAPES = {" ": r"\s", "\t": r"\t", "\n": r"\n"}
+_ESCAPES = {" ": r"\s", "\t": r"\t", "\n": r"\n", "|": r"\p", "\\": r"\\"}
+_TO_ESCAPE = re.compile(rf"[{SPACES}|\\]")
 
 
 def collapse_spaces(text: str) -> str:
@@ -24,6 +25,13 @@ def has_unusual_space(text: str) -> bool:
 
 def describe_gap(gap: str) -> str | None:
     """The `SpacesAfter` of a gap that holds an unusual space."""
-    if not has_unusual_space(gap):
-        return None
-    return "SpacesAfter=" + "".join(_ESCAPES.get(space, f"\\u{ord(space):04X}") for space in _LINE_END.sub("\n", gap))
+    return f"SpacesAfter={_escaped(gap)}" if has_unusual_space(gap) else None
+
+
+def describe_token(typed: str) -> str | None:
+    """The `SpacesInToken` of a token that holds one, as `12 500` often does. Its form has a plain space."""
+    return f"SpacesInToken={_escaped(typed)}" if has_unusual_space(typed) else None
+
+
+def _escaped(text: str) -> str:
+    return _TO_ESCAPE.sub(lambda found: _ESCAPES.get(found[0], f"\\u{ord(found[0]):04X}"), _LINE_END.sub("\n", text))

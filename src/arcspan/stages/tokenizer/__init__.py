@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arcspan.errors import LimitError
 from arcspan.formats.text import Passage
 from arcspan.neural.characters import Characters, Hashes, compose, encode
 from arcspan.neural.features import hash_spans
@@ -16,10 +17,12 @@ from arcspan.stages.tokenizer import evidence
 from arcspan.stages.tokenizer.multiwords import Expansions, word_spans
 from arcspan.stages.tokenizer.protected import settled_cuts
 from arcspan.syntax.sentence import BLANK, MAX_WORDS, NO_SPACE_AFTER, Sentence, Token
-from arcspan.syntax.spacing import collapse_spaces, describe_gap, has_unusual_space
+from arcspan.syntax.spacing import collapse_spaces, describe_gap, describe_token, has_unusual_space
 
 # The three classifiers: is there a cut here, does a sentence end after this token, is it several words?
 QUESTIONS = {"cut": evidence.CUT_COLUMNS, "end": evidence.TOKEN_COLUMNS, "multiword": evidence.TOKEN_COLUMNS}
+
+MAX_SENTENCE_CHARACTERS = 10_000_000  # It bounds the memory that text with no spaces costs.
 
 _FORCED_LENGTHS = (20, 100)  # Text that runs past MAX_WORDS with no end is cut at its likeliest end in this range.
 _BLOCK = 1 << 15  # Evidence is held for this many places, or tokens, at a time.
@@ -81,30 +84,32 @@ class Tokenizer:
         """The sentences of running text, numbered from 1. They do not depend on how a paragraph was cut up."""
         number, opens_paragraph = 0, True
         pieces: list[str] = []
-        offset = resume = waiting = carried = 0
+        offset = resume = waiting = patience = 0
         for passage in passages:
             if not pieces:
                 offset = resume = passage.offset
             pieces.append(passage.text)
             waiting += len(passage.text)
-            if not passage.is_complete and waiting < carried:  # Else a giant token would take quadratic time.
+            if not passage.is_complete and waiting < patience:  # Else a giant token would take quadratic time.
                 continue
             text = "".join(pieces)
             tokens = self._tokenize(text, offset)
             first = bisect_left(tokens.starts, resume)
             for last in _sentence_ends(tokens, first, passage.is_complete):
                 number += 1
+                _check_length(tokens, first, tokens.ends[last - 1])
                 sentence = self._sentence(tokens, first, last, text, offset, number)
                 if opens_paragraph:
                     sentence.comments.insert(0, "# newpar")
                 yield sentence
                 first, opens_paragraph = last, False
             if passage.is_complete:
-                pieces, opens_paragraph, waiting, carried = [], True, 0, 0
+                pieces, opens_paragraph, waiting, patience = [], True, 0, 0
             elif tokens.forms:  # Carry the open sentence over, with enough before it to decide as before.
                 kept, resume = tokens.starts[max(0, first - evidence.TOKEN_REACH)], tokens.starts[first]
                 pieces, offset = [text[kept - offset :]], kept
-                waiting, carried = 0, len(pieces[0])
+                _check_length(tokens, first, end := offset + len(pieces[0]))
+                waiting, patience = 0, min(end - kept, MAX_SENTENCE_CHARACTERS - (end - resume))
             else:
                 pieces = []
 
@@ -139,8 +144,6 @@ class Tokenizer:
         forms = [text[start:end] for start, end in zip(start_list, end_list)]
         misc = _SPACING.take(spans[2]).tolist()
         is_tidy = text.isprintable() and "  " not in text
-        if not is_tidy and (not (joined := "".join(forms)).isprintable() or " " in joined):
-            forms = list(map(collapse_spaces, forms))
         if not is_tidy and has_unusual_space(text):
             gaps = (text[end:start] for end, start in zip(end_list, [*start_list[1:], len(text)]))
             misc = [describe_gap(gap) or usual for gap, usual in zip(gaps, misc)]
@@ -153,6 +156,11 @@ class Tokenizer:
                 end_scores[token - 1], end_scores[token] = end_scores[token], -np.inf
                 token -= 1
             sentence_ends.append(token + 1)
+        if not is_tidy and (not (joined := "".join(forms)).isprintable() or " " in joined):
+            for token, note in enumerate(map(describe_token, forms)):
+                if note:
+                    misc[token] = note if misc[token] == BLANK else f"{misc[token]}|{note}"
+            forms = list(map(collapse_spaces, forms))
         return _Tokens(forms, start_list, end_list, misc, chosen[middle + 1 :], sentence_ends, end_scores, is_tidy)
 
     def _sentence(self, tokens: _Tokens, first: int, last: int, text: str, offset: int, number: int) -> Sentence:
@@ -174,6 +182,12 @@ class Tokenizer:
         sentence.misc, sentence.multiwords = misc, multiwords
         sentence.comments = [f"# sent_id = {number}", f"# text = {typed if tokens.is_tidy else collapse_spaces(typed)}"]
         return sentence
+
+
+def _check_length(tokens: _Tokens, first: int, end: int) -> None:
+    if end - tokens.starts[first] > MAX_SENTENCE_CHARACTERS:
+        opening = " ".join(form[:40] for form in tokens.forms[first : first + 5])[:40]
+        raise LimitError(f"the sentence that begins {opening!r} has no end in {MAX_SENTENCE_CHARACTERS:,} characters")
 
 
 def _blocks(count: int) -> Iterator[tuple[slice, slice]]:

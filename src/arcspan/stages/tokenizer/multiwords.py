@@ -1,10 +1,10 @@
 """Splitting a multiword token into its words."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import msgspec
 
-from arcspan.neural.characters import fold
+from arcspan.neural.characters import compose, fold
 
 LONGEST_AFFIX = 12
 
@@ -20,11 +20,11 @@ class Expansions(msgspec.Struct):
         """The token's words, cut from it as typed wherever they are its substrings."""
         folded = fold(token)
         words = self.tokens.get(folded) or self._by_affixes(folded)
-        pieces, stem = [], token
-        for word in reversed(words[1:]):
-            stem, piece = stem[: -len(word)], stem[-len(word) :]
-            pieces.append(piece)
-        pieces = [stem, *reversed(pieces)]
+        composed, origins = compose(token)
+        cuts = [max(0, len(composed) - length) for length in accumulate(map(len, words[:0:-1]), initial=0)]
+        if origins is not None:
+            cuts = origins[cuts].tolist()
+        pieces = [token[start:end] for start, end in pairwise([0, *reversed(cuts)])]
         if list(map(fold, pieces)) != words:
             pieces = [words[0].capitalize() if token[0].isupper() else words[0], *words[1:]]
         return pieces if all(piece and piece == piece.strip() for piece in pieces) else [token]
