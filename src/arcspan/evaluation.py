@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
+from arcspan.collector import collector_paused
 from arcspan.errors import InputError, OptionError
 from arcspan.formats import Sentences, sentences_of
 from arcspan.metrics.bootstrap import paired_bootstrap
@@ -87,7 +88,7 @@ class Comparison:
 
 def _kinds_to_score(gold: list[Sentence], system: list[Sentence]) -> tuple[bool, bool]:
     """Whether to give the CoNLL 2018 scores, and whether to give bracket scores."""
-    gold_heads, system_heads = (any(set(s.heads) - {None} for s in side) for side in (gold, system))
+    gold_heads, system_heads = (any(s.heads.count(None) < len(s.heads) for s in side) for side in (gold, system))
     gold_trees, system_trees = (any(s.tree is not None for s in side) for side in (gold, system))
     if gold_trees and system_trees:
         return gold_heads and system_heads, True
@@ -117,6 +118,7 @@ def _contradicts_its_tree(sentence: Sentence) -> bool:
     return words_and_tags(sentence.tree)[1] != sentence.xpos
 
 
+@collector_paused()
 def evaluate(
     gold: Sentences,
     system: Sentences,

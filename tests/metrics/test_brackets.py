@@ -1,3 +1,5 @@
+import gc
+
 import nltk
 import pytest
 from bracket_samples import from_ptb, trees_over, words
@@ -6,8 +8,10 @@ from hypothesis import strategies as st
 from samples import conllu, from_conllu
 
 import arcspan
-from arcspan import InputError
+from arcspan import InputError, Sentence, Tree
+from arcspan.metrics.brackets import match_brackets
 from arcspan.parser import Report
+from arcspan.syntax.transforms import cleaned, is_preterminal, words_and_tags
 
 GOLD = "( (S (NP (DT The) (NN dog)) (VP (VBD gave) (PRT (RP up))) (. .)))\n"
 
@@ -100,3 +104,36 @@ def test_trees_that_a_parse_only_copied_are_counted_and_never_scored(parser):
     gold.sentences[0].heads = system[0].heads
     assert {"UAS", "F1"} & arcspan.evaluate(gold, system).keys() == {"UAS"}
     assert arcspan.evaluate(system, system)["F1"] == 100
+
+
+odd_trees = st.recursive(
+    st.sampled_from(["a", "*", "*PRO*-1"]),
+    lambda below: st.builds(
+        Tree, st.sampled_from(["", "ROOT", "TOP", "NP", "NP-SBJ", "-NONE-", "."]), st.lists(below, max_size=3)
+    ),
+    max_leaves=8,
+)
+
+
+@given(st.lists(odd_trees, max_size=3), st.sampled_from(["", "TOP", "S"]))
+def test_the_brackets_are_those_of_the_cleaned_tree(children, label):
+    tree = Tree(label, [*children, Tree("NN", ["end"])])
+    sentence = Sentence.from_forms(words_and_tags(tree)[0])
+    sentence.tree, clean = tree, sentence.copy()
+    clean.tree = cleaned(tree)
+    (match,) = match_brackets([sentence], [clean])
+    phrases = [node for node in clean.tree.subtrees() if not is_preterminal(node)][1:]
+    counted = [node.label for node in phrases if set(words_and_tags(node)[1]) != {"."}]
+    assert match.gold == match.system and [label for _, _, label in match.gold] == counted
+    assert match.right_tags == match.tags
+
+
+@pytest.mark.parametrize("was_enabled", [False, True])
+def test_the_collector_is_left_as_it_was(was_enabled):
+    (gc.enable if was_enabled else gc.disable)()
+    try:
+        with pytest.raises(InputError, match="the texts differ"):
+            scores(GOLD, GOLD.replace("dog", "cat"))
+        assert gc.isenabled() == was_enabled
+    finally:
+        gc.enable()

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate, chain, compress, pairwise
+from operator import attrgetter
 
 from arcspan.errors import InputError
 from arcspan.syntax.sentence import Sentence
@@ -17,35 +19,36 @@ class Corpus:
 
     def __init__(self, sentences: Iterable[Sentence], has_multiwords: bool = True) -> None:
         self.sentences = list(sentences)
-        self.sentence_spans: list[Span] = []
-        self.token_spans: list[Span] = []
-        self.word_spans: list[Span] = []
-        self.in_multiword: list[bool] = []
-        self.spellings: list[str] = []
         self.heads: list[int] = []  # Places in these lists, or ROOT or NO_HEAD.
-        pieces, end = [], 0
+        forms = self.column("forms")
+        pieces, fused, firsts = forms[:], [], [0]
         for sentence in self.sentences:
-            sentence.check_tree()
-            base, sentence_start = len(self.heads) - 1, end
+            if any(sentence.heads):
+                sentence.check_tree()
+            base = firsts[-1] - 1
             self.heads += [NO_HEAD if head is None else base + head if head else ROOT for head in sentence.heads]
-            multiwords = {token.first: token for token in sentence.multiwords if has_multiwords}
-            covered = 0
-            for number, form in enumerate(sentence.forms, 1):
-                token = multiwords.get(number)
-                if token:
-                    covered = token.last
-                if token or number > covered:
-                    piece = token.form if token else form
-                    pieces.append(piece if piece.isalpha() else _SPACE_SEPARATOR.sub("", piece))
-                    self.token_spans.append((end, end := end + len(pieces[-1])))
-                self.word_spans.append(self.token_spans[-1])
-                self.in_multiword.append(number <= covered)
-                self.spellings.append(form if number <= covered else pieces[-1])
-            self.sentence_spans.append((sentence_start, end))
+            firsts.append(len(self.heads))
+            for token in sentence.multiwords if has_multiwords else ():
+                fused.append(words := range(base + token.first, base + token.last + 1))
+                pieces[words.start : words.stop] = [token.form] + [""] * (len(words) - 1)
         self.text = "".join(pieces)
+        if _SPACE_SEPARATOR.search(self.text):
+            pieces = [piece if piece.isalpha() else _SPACE_SEPARATOR.sub("", piece) for piece in pieces]
+            self.text = "".join(pieces)
+        starts = list(accumulate(map(len, pieces), initial=0))
+        self.sentence_words = [range(*span) for span in pairwise(firsts)]
+        self.sentence_spans: list[Span] = list(pairwise(map(starts.__getitem__, firsts)))
+        self.word_spans: list[Span] = list(pairwise(starts))
+        self.in_multiword, starts_token = [False] * len(pieces), [True] * len(pieces)
+        for words in fused:
+            for word in words:
+                self.word_spans[word], pieces[word] = self.word_spans[words.start], forms[word]
+                self.in_multiword[word], starts_token[word] = True, word == words.start
+        self.token_spans = list(compress(self.word_spans, starts_token))
+        self.spellings = pieces
 
     def column(self, name: str) -> list[str]:
-        return [value for sentence in self.sentences for value in getattr(sentence, name)]
+        return list(chain.from_iterable(map(attrgetter(name), self.sentences)))
 
     def sentence_at(self, character: int) -> Sentence:
         spans = zip(self.sentences, self.sentence_spans)
@@ -55,6 +58,8 @@ class Corpus:
 def align(gold: Corpus, system: Corpus) -> list[tuple[int, int]]:
     """Pairs of a gold and a system word: those with one span or, in multiword tokens, one spelling."""
     check_same_text(gold, system)
+    if gold.spellings == system.spellings and gold.word_spans == system.word_spans:
+        return list(enumerate(range(len(gold.heads))))
     pairs = []
     g = s = 0
     while g < len(gold.heads) and s < len(system.heads):

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cache
-from itertools import accumulate, compress, pairwise
+from itertools import compress
 from typing import NamedTuple
 
 from arcspan.metrics.alignment import NO_HEAD, ROOT, Corpus, Span, align
@@ -57,7 +57,7 @@ class _Columns:
             corpus.column("lemmas"),
         )
         self.feats = list(map(cache(_universal_features), corpus.column("feats")))
-        self.labels = [label.partition(":")[0] for label in corpus.column("deprels")]
+        self.labels = list(map(cache(_universal_label), corpus.column("deprels")))
         self.heads = [head if head < 0 else as_gold.get(head, _UNALIGNED) for head in corpus.heads]
         self.is_content = [label in _CONTENT_LABELS for label in self.labels]
         self.is_scored = [
@@ -70,12 +70,16 @@ class _Columns:
                 self.function_words.setdefault(head, []).append(child)
 
 
+def _universal_label(label: str) -> str:
+    return label.partition(":")[0]
+
+
 def _universal_features(feats: str) -> str:
     return "|".join(sorted(pair for pair in feats.split("|") if pair.partition("=")[0] in _UNIVERSAL_FEATURES))
 
 
 def _span_counts(gold: list[Span], system: list[Span]) -> Counts:
-    return Counts(len(set(gold) & set(system)), len(gold), len(system))
+    return Counts(len(set(gold).intersection(system)), len(gold), len(system))
 
 
 class WordMatches:
@@ -99,15 +103,12 @@ class WordMatches:
         ours, theirs = getattr(self.gold, name), getattr(self.system, name)
         return {g for g, s in self.pairs if ours[g] == theirs[s]}
 
-    def _trees(self) -> list[range]:
-        return [range(*span) for span in pairwise(accumulate(map(len, self.gold_corpus.sentences), initial=0))]
-
     def by_sentence(self) -> dict[str, list[Counts]]:
         """UAS and LAS for each gold sentence, with the system's words that start in it."""
         starts = [start for start, _ in self.gold_corpus.sentence_spans]
         spans = compress(self.system_corpus.word_spans, self.system.is_scored)
         given = Counter(bisect_right(starts, start) - 1 for start, _ in spans)
-        scored = [[word for word in tree if self.gold.is_scored[word]] for tree in self._trees()]
+        scored = [[word for word in tree if self.gold.is_scored[word]] for tree in self.gold_corpus.sentence_words]
         return {
             name: [Counts(len(right.intersection(words)), len(words), given[n]) for n, words in enumerate(scored)]
             for name, right in (("UAS", self.right_heads), ("LAS", self.right_arcs))
@@ -124,7 +125,7 @@ class WordMatches:
         words = len(gold.heads), len(system.heads)
         attached = len(scored), sum(system.is_scored)
         content_words = sum(gold.is_content), sum(system.is_content)
-        trees = self._trees()
+        trees = self.gold_corpus.sentence_words
         wrong = scored - heads
         roots = {g for g, head in enumerate(gold.heads) if head == ROOT}
         return {

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from arcspan.metrics.alignment import ROOT, Span
-from arcspan.metrics.brackets import BracketMatch
+from arcspan.metrics.brackets import BracketMatch, unmatched
 from arcspan.metrics.dependencies import Counts, WordMatches
 
 Row = dict[str, str | int | float]
@@ -65,17 +65,18 @@ def bracket_tables(matches: Sequence[BracketMatch]) -> Tables:
     confused = []
     for match in matches:
         missed: dict[Span, list[str]] = defaultdict(list)
-        for start, end, label in (match.gold - match.system).elements():
+        for start, end, label in unmatched(match.gold, match.system):
             missed[start, end].append(label)
-        for start, end, label in (match.system - match.gold).elements():
+        for start, end, label in reversed(match.wrong):
             if missed[start, end]:
-                confused.append((missed[start, end].pop(0), label))
+                confused.append((missed[start, end].pop(), label))
+    given = Counter(label for match in matches for _, _, label in match.system)
     return {
         "brackets by label": _rows(
             "label",
-            Counter(label for match in matches for _, _, label in (match.gold & match.system).elements()),
-            Counter(label for match in matches for _, _, label in match.gold.elements()),
-            Counter(label for match in matches for _, _, label in match.system.elements()),
+            given - Counter(label for match in matches for _, _, label in match.wrong),
+            Counter(label for match in matches for _, _, label in match.gold),
+            given,
         ),
         "brackets by sentence length": _by_length(
             [match.length for match in matches], {"F1": [match.counts for match in matches]}
