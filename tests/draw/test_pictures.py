@@ -105,6 +105,20 @@ def test_svg_arcs_join_the_right_words_and_never_run_together(heads):
     assert all(a[0] != b[0] or a[2] < b[1] for a, b in pairwise(runs))
 
 
+@given(any_heads(), st.data())
+def test_svg_arcs_have_room_for_their_labels_and_meet_their_words_apart(heads, data):
+    labels = [data.draw(st.sampled_from(["cc", "nsubj:pass:outer"])) for _ in heads]
+    svg = ElementTree.fromstring(sentence(["w"] * len(heads), heads, " ".join(labels)).draw("svg"))
+    ends = []
+    for path, box in zip(svg.iterfind("{*}g/{*}path[@stroke]"), svg.iterfind("{*}g/{*}rect"), strict=True):
+        ends.append(start := int(re.match(r"M(\d+)", path.get("d"))[1]))
+        if fall := re.search(r"H(\d+)q(-?\d+)", path.get("d")):
+            ends.append(int(fall[1]) + int(fall[2]))
+            left, right = sorted([start, ends[-1]])
+            assert left < int(box.get("x")) < right - int(box.get("width"))
+    assert all(b - a >= 7 for a, b in pairwise(sorted(ends)))
+
+
 def test_wide_and_combining_characters_keep_the_columns():
     made = sentence(["禮車", "e\u0301", "abc"], [0, 1, 1])
     made.upos = ["TAG"] * 3

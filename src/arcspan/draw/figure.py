@@ -11,11 +11,13 @@ from arcspan.syntax.sentence import BLANK, Sentence, attributes
 from arcspan.syntax.tree import Tree
 
 Trees = Literal["both", "dependencies", "constituents"]
+Arc = tuple[int, int, int, int]  # Its first and last word, its dependent, and how high it runs.
 
 DOUBTFUL_BELOW = 0.8
 MAX_WORDS = 5_000
 MAX_NODES = 20_000
 _MAX_CHARACTERS = 80
+_NOTHING: list[Tree | str] = ["ε"]
 
 
 @dataclass(slots=True)
@@ -60,6 +62,8 @@ class Figure:
 
     @property
     def title(self) -> str:
+        if not self.side and not self.rank:
+            return _short(self.id or "")
         return " · ".join(map(_short, filter(None, [self.side, self.id, self.rank and f"rank {self.rank}"])))
 
     @property
@@ -75,7 +79,7 @@ def figure_of(item: Sentence | Tree, trees: Trees = "both") -> Figure:
     """A sentence that lacks the trees asked for shows its words and tags."""
     if isinstance(item, Tree):
         return Figure(None, " ".join(item.leaves()), [], _nodes(item))
-    has_arcs = trees != "constituents" and any(head is not None for head in item.heads)
+    has_arcs = trees != "constituents" and item.heads.count(None) < len(item.heads)
     tree = None if trees == "dependencies" else item.tree
     if has_arcs:
         item.check_tree()
@@ -88,11 +92,14 @@ def figure_of(item: Sentence | Tree, trees: Trees = "both") -> Figure:
 
 def _entries(sentence: Sentence, has_arcs: bool) -> list[Entry]:
     s = sentence
-    tags = [_known(xpos if upos == BLANK else upos) for upos, xpos in zip(s.upos, s.xpos)]
-    return [
-        Entry(form, tag, head, _known(label), _doubt(misc)) if has_arcs and head is not None else Entry(form, tag)
-        for form, tag, head, label, misc in zip(map(_short, s.forms), tags, s.heads, s.deprels, s.misc)
-    ]
+    tags = [xpos if upos == BLANK else upos for upos, xpos in zip(s.upos, s.xpos)] if BLANK in s.upos else s.upos
+    if not has_arcs:
+        return list(map(Entry, _all_short(s.forms), _known(tags)))
+    entries = list(map(Entry, _all_short(s.forms), _known(tags), s.heads, _known(s.deprels)))
+    if None in s.heads or "Prob=" in "".join(s.misc):
+        for entry, misc in zip(entries, s.misc):
+            entry.label, entry.doubt = ("", None) if entry.head is None else (entry.label, _doubt(misc))
+    return entries
 
 
 def _doubt(misc: str) -> float | None:
@@ -109,23 +116,35 @@ def _doubt(misc: str) -> float | None:
 def _nodes(tree: Tree) -> list[Node]:
     if not tree.label and len(tree.children) == 1 and isinstance(tree.children[0], Tree):
         tree = tree.children[0]  # The Penn Treebank's nameless top bracket.
-    nodes: list[Node] = []
-    pending: list[tuple[Tree | str, int | None, int]] = [(tree, None, 0)]
-    while pending:
-        node, parent, depth = pending.pop()
-        if len(nodes) == MAX_NODES:
-            raise LimitError(f"a picture has at most {MAX_NODES:,} nodes and words")
-        if parent is not None:
-            nodes[parent].children.append(len(nodes))
-        if isinstance(node, Tree):
-            pending += [(child, len(nodes), depth + 1) for child in reversed(node.children or ["ε"])]
-        is_word = isinstance(node, str)
-        nodes.append(Node(_short(node if isinstance(node, str) else node.label), parent, depth, is_word, []))
+    nodes = [Node(_short(tree.label), None, 0, False, [])]
+    path = [(0, iter(tree.children or _NOTHING))]
+    while path and len(nodes) <= MAX_NODES:
+        parent, children = path[-1]
+        sisters, depth = nodes[parent].children, len(path)
+        for child in children:
+            sisters.append(number := len(nodes))
+            if isinstance(child, str):
+                nodes.append(Node(_short(child), parent, depth, True, []))
+            elif len(below := child.children or _NOTHING) == 1 and isinstance(word := below[0], str):
+                nodes.append(Node(_short(child.label), parent, depth, False, [number + 1]))
+                nodes.append(Node(_short(word), number, depth + 1, True, []))
+            else:
+                nodes.append(Node(_short(child.label), parent, depth, False, []))
+                path.append((number, iter(below)))
+                break
+        else:
+            path.pop()
+    if len(nodes) > MAX_NODES:
+        raise LimitError(f"a picture has at most {MAX_NODES:,} nodes and words")
     return nodes
 
 
-def _known(value: str) -> str:
-    return "" if value == BLANK else _short(value)
+def _known(values: list[str]) -> list[str]:
+    return _all_short(["" if value == BLANK else value for value in values] if BLANK in values else values)
+
+
+def _all_short(texts: list[str]) -> list[str]:
+    return texts if not texts or max(map(len, texts)) <= _MAX_CHARACTERS else list(map(_short, texts))
 
 
 def _short(text: str) -> str:
@@ -140,14 +159,28 @@ def mirrored(entries: list[Entry]) -> list[Entry]:
     ]
 
 
-def arc_levels(entries: list[Entry]) -> list[int]:
-    """How high each word's arc runs: above the shorter arcs that it overlaps. 0 for a word with no head."""
-    levels, over_gap = [0] * len(entries), [0] * (len(entries) + 1)  # Gap i is before word i + 1.
-    arcs = [(abs(e.head - word), min(e.head, word), word) for word, e in enumerate(entries, 1) if e.head]
-    for length, first, word in sorted(arcs):
-        levels[word - 1] = max(over_gap[first : first + length]) + 1
-        over_gap[first : first + length] = [levels[word - 1]] * length
-    for place, entry in enumerate(entries):
-        if entry.head == 0:
-            levels[place] = max(over_gap[place : place + 2]) + 1
-    return levels
+def arcs_of(entries: list[Entry]) -> list[Arc]:
+    """The arcs by their last word and then their first from the right, and after them those of the roots.
+
+    Each runs above the earlier ones that it overlaps, and so above those that it encloses.
+    """
+    spans = [
+        (head, -word, word) if head > word else (word, -head, word)
+        for word, entry in enumerate(entries, 1)
+        if (head := entry.head)
+    ]
+    spans.sort()
+    arcs, uncovered = [], [(0, 0, 0, 0)]
+    for last, first, word in spans:
+        first, below = -first, 0
+        while uncovered[-1][1] > first:
+            if (level := uncovered.pop()[3]) > below:
+                below = level
+        arcs.append(arc := (first, last, word, below + 1))
+        uncovered.append(arc)
+    roots = [
+        (root, root, root, 1 + max([0] + [level for first, last, _, level in arcs if first <= root <= last]))
+        for root, entry in enumerate(entries, 1)
+        if entry.head == 0
+    ]
+    return arcs + roots

@@ -1,13 +1,16 @@
 """Trees in LaTeX, for the packages tikz-dependency and forest."""
 
 import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
-from arcspan.draw.figure import Entry, Figure, Node, arc_levels, mirrored
+from arcspan.draw.figure import Entry, Figure, Node, arcs_of, mirrored
 from arcspan.draw.markup import markup_for
 
 _MARKS = {"system": "red!80!black", "gold": "green!50!black", None: "black"}
 _DOUBT = "orange!70!black"
+_INDENTS = ["\n" + " " * depth for depth in range(41)]
 
 # Under LuaLaTeX, babel turns to a font only when it meets a letter of that script.
 _SCRIPT_FONTS = {
@@ -44,6 +47,7 @@ def pictures_of(figure: Figure) -> list[str]:
     return pictures
 
 
+@lru_cache(maxsize=1 << 13)
 def _text(text: str, colour: str | None = None) -> str:
     """tikz-dependency takes \\& for the end of a cell."""
     escaped = markup_for("latex").text(unicodedata.normalize("NFC", text)).replace(r"\&", r"\symbol{38}")
@@ -66,11 +70,12 @@ def _dependencies(entries: list[Entry], mark: str) -> str:
         tags = [rf"{{\scriptsize {_text(entry.tag, mark if entry.tag_differs else None)}}}" for entry in entries]
         lines.append(row(tags, [r" \& "] * len(gaps)))
     lines.append(r"\end{deptext}")
-    for word, (entry, level) in enumerate(zip(entries, arc_levels(entries)), 1):
+    levels = {word: level for _, _, word, level in arcs_of(entries)}
+    for word, entry in enumerate(entries, 1):
         if entry.head is not None:
             colour = mark if entry.arc_differs else _DOUBT if entry.doubt is not None else None
             style = ", ".join(filter(None, [colour, "dashed" * (entry.doubt is not None), "thick" * entry.arc_differs]))
-            options = f"edge height={3 * level}ex"
+            options = f"edge height={3 * levels[word]}ex"
             options += f", edge style={{{style}}}, label style={{text={colour}}}" if colour else ""
             options += "" if entry.arc_text else ", hide label"
             arc = rf"\depedge[{options}]{{{entry.head}}}" if entry.head else rf"\deproot[{options}]"
@@ -79,13 +84,16 @@ def _dependencies(entries: list[Entry], mark: str) -> str:
 
 
 def _constituents(nodes: list[Node], mark: str, flips: bool) -> str:
-    pieces = []
-    pending: list[Node | None] = [nodes[0]]
+    pieces, depth = [], -1
+    for node in _right_to_left(nodes) if flips else nodes:
+        closing = "]" * (depth + 1 - (depth := node.depth))
+        start = " " if node.is_word else _INDENTS[depth if depth < len(_INDENTS) else -1]
+        pieces.append(f"{closing}{start}[{{{_text(node.label, mark) if node.differs else _text(node.label)}}}")
+    return f"\\begin{{forest}}{''.join(pieces)}{']' * (depth + 1)}\n\\end{{forest}}\n"
+
+
+def _right_to_left(nodes: list[Node]) -> Iterator[Node]:
+    pending = [0]
     while pending:
-        if (node := pending.pop()) is None:
-            pieces.append("]")
-            continue
-        start = " " if node.is_word else "\n" + " " * min(node.depth, 40)
-        pieces.append(f"{start}[{{{_text(node.label, mark if node.differs else None)}}}")
-        pending += [None, *(nodes[child] for child in (node.children if flips else reversed(node.children)))]
-    return f"\\begin{{forest}}{''.join(pieces)}\n\\end{{forest}}\n"
+        yield (node := nodes[pending.pop()])
+        pending += node.children

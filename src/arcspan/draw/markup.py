@@ -46,7 +46,7 @@ class Markup:
     page = ("", "")  # What comes before and after the pictures in a file of their own.
 
     def text(self, text: str) -> str:
-        return _CONTROLS.sub("\ufffd", text)
+        return text if text.isprintable() else _CONTROLS.sub("\ufffd", text)
 
     def strong(self, text: str) -> str:
         return self.text(text)

@@ -20,6 +20,7 @@ Drawable = Sentence | Tree | Iterable[Sentence | Tree]
 
 MAX_SVG_SENTENCES = 500
 _NOTEBOOK_SENTENCES = 20
+_STYLES, _TREES = get_args(PictureStyle), get_args(Trees)
 _SUFFIXES: dict[str, PictureStyle] = {".svg": "svg", ".html": "html", ".htm": "html", ".tex": "latex"}
 
 
@@ -63,7 +64,7 @@ def figures_of(
     given: Drawable, trees: Trees = "both", against: Sentence | Iterable[Sentence] | None = None
 ) -> Iterator[list[Figure]]:
     """The figures of each sentence, or of each difference."""
-    _check("trees", trees, get_args(Trees))
+    _check("trees", trees, _TREES)
     if against is None:
         return ([figure_of(item, trees)] for item in _items(given))
     return differing_figures(map(_sentence, _items(given)), map(_sentence, _items(against)), trees)
@@ -71,7 +72,7 @@ def figures_of(
 
 def rendered(groups: Iterable[list[Figure]], style: PictureStyle, standalone: bool = False) -> Iterator[str]:
     """The picture, piece by piece. Only SVG, which starts with its size, holds all the figures at once."""
-    _check("style", style, get_args(PictureStyle))
+    _check("style", style, _STYLES)
     if style == "svg":
         held = list(islice(groups, MAX_SVG_SENTENCES + 1))
         if len(held) > MAX_SVG_SENTENCES:
@@ -105,8 +106,8 @@ def for_notebook(given: Sentence | Tree | list[Sentence], style: Literal["svg", 
 def _as_html(figure: Figure) -> str:
     """A wide picture scrolls, from the side where reading starts. The classes keep MathJax away from dollar signs."""
     text, direction = markup_for("html").text, "rtl" if figure.is_right_to_left else "ltr"
-    title = f'<bdi style="color:#788392">{text(figure.title)}</bdi> &#160;' if figure.title else ""
-    pictures = "".join(svg.stacked([part], figure.text) for part in svg.parts_of(figure, titled=False))
+    title = f'<bdi style="color:#788392">{text(name)}</bdi> &#160;' if (name := figure.title) else ""
+    pictures = "".join([svg.stacked([part], figure.text) for part in svg.parts_of(figure, titled=False)])
     return (
         f'<div class="arcspan-tree tex2jax_ignore mathjax_ignore" dir="{direction}" style="margin:1em 0">\n'
         f'<div style="font-family:system-ui,sans-serif">{title}<bdi dir="{direction}">{text(figure.text)}</bdi></div>\n'
