@@ -15,6 +15,8 @@ from click.testing import CliRunner
 
 import arcspan
 from arcspan import cli
+from arcspan.syntax.head_rules import load_head_rules
+from arcspan.training.vectors import read_vectors
 
 ROOT = Path(__file__).parent.parent
 INPUTS = {
@@ -95,6 +97,13 @@ def test_a_full_disk_or_a_signal_leaves_the_old_file(folder, line, monkeypatch):
         for one, handler in usual.items():
             signal.signal(one, handler)
         assert (done.exit_code, folder()) == (128 + number, before)
+
+
+@pytest.mark.parametrize("read", [load_head_rules, lambda path: read_vectors(path, ["a"], 1)])
+def test_a_damaged_compressed_file_is_named(tmp_path, read):
+    (tmp_path / "bad.bin.zst").write_bytes(b"\x28\xb5\x2f\xfd" + b"\xff" * 50)
+    with pytest.raises(arcspan.InputError, match=r"bad\.bin\.zst"):
+        read(tmp_path / "bad.bin.zst")
 
 
 @pytest.mark.parametrize("name", ["format2-fast", "format2-accurate", "format2-lexicalised", "format1-paper"])

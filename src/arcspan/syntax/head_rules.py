@@ -1,8 +1,6 @@
 """Head rules: which child of a phrase holds its head word."""
 
-import lzma
 import os
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -94,7 +92,7 @@ def load_head_rules(name_or_path: str | os.PathLike[str] = "collins") -> HeadRul
     try:
         with xopen(path, "rt", encoding="utf-8", threads=0) as stream:
             text = stream.read()
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+    except Exception as error:  # Each decompressor has errors of its own.
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"head rules are {', '.join(BUILT_IN)} or a UTF-8 file: {cause}", os.fspath(path)) from None
     return HeadRules.from_text(text, os.fspath(path))

@@ -1,9 +1,7 @@
 """Reading word vectors: GloVe's text, and word2vec's text and binary files."""
 
 import logging
-import lzma
 import re
-import zlib
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -91,5 +89,7 @@ def _read_binary(path: FilePath, wanted: Collection[str], width: int) -> Iterato
                     raise InputError(f"vector {number:,} of {int(header[1]):,} is cut short or damaged", source)
                 if (word := spelling.lstrip(b"\n").decode(errors="replace")) in wanted:
                     yield word, vector.astype(np.float32)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except InputError:
+        raise
+    except Exception as error:  # Each decompressor has errors of its own.
         raise InputError(f"cannot be read: {describe(error)}", source) from None
