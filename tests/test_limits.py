@@ -63,6 +63,11 @@ def test_edges_in_decode(monkeypatch):
         arcspan.decode(np.zeros((21, 21)), grandparent=np.zeros((21, 21, 21))).best()
 
 
+def test_a_score_in_decode():
+    with pytest.raises(InputError):
+        arcspan.decode(np.full((3, 3), 1.1e300))
+
+
 def test_size_of_a_model(tmp_path):
     with zipfile.ZipFile(tmp_path / "big.arcspan", "w") as archive:
         archive.writestr("manifest.json", "{}")
@@ -71,7 +76,8 @@ def test_size_of_a_model(tmp_path):
         arcspan.load(tmp_path / "big.arcspan")
 
 
-def test_nodes_in_a_picture():
+def test_nodes_and_characters_in_a_picture():
+    assert ["…" in Tree.from_text(f"(X {'a' * length})").draw() for length in (80, 81)] == [False, True]
     with pytest.raises(LimitError, match="20,000 nodes"):
         Tree.from_text("(X " * 20_000 + "la" + ")" * 20_000).draw()
 
@@ -97,6 +103,8 @@ def test_a_cycle_in_a_grammar():
     faint = "".join(f"A{n} -> A{(n + 1) % 3} [1e-200] | 'a' [1]\n" for n in range(3))
     with pytest.raises(LimitError, match="1e-308"):
         Grammar.from_text(faint).parse("a").log_prob  # noqa: B018
+    with pytest.raises(LimitError, match=r"normal form .* 1e-308"):
+        Grammar.from_text("S -> A [1e-200] | 's' [1]\nA -> 'a' [1e-200] | 'b' [1]").to_cnf()
 
 
 def test_tries_for_a_random_sentence():
