@@ -1,9 +1,12 @@
 import logging
+import resource
 import shutil
 import zipfile
+from dataclasses import replace
 from string import ascii_lowercase
 
 import pytest
+import torch
 import transformers
 from samples import conllu, from_conllu
 
@@ -58,11 +61,13 @@ def test_it_learns_brackets_too(trained, toy_ptb):
     assert arcspan.evaluate(gold, trained[0]([sentence.forms for sentence in gold], constituents=True))["F1"] > 97
 
 
-def test_brackets_alone_make_a_model_that_takes_raw_text(toy_ptb, tmp_path):
+def test_brackets_alone_make_a_model_that_takes_raw_text(toy, toy_ptb, tmp_path):
     parser = arcspan.train(toy_ptb[0], None, tmp_path / "model", settings=SMALL)
     first, second = parser("The cats don't see a dog. A goat feed the cats.")
     assert str(second.tree) == "(ROOT (S (NP (DT A) (NN goat)) (VP (VB feed) (NP (DT the) (NNS cats))) (. .)))"
     assert first.forms[2:4] == ["do", "n't"] and set(first.heads) == {None}
+    with pytest.raises(arcspan.OptionError, match="UPOS, which model lacks"):
+        arcspan.train(*toy, tmp_path / "student", teacher=tmp_path / "model", raw=toy[0])
 
 
 def test_the_stored_weights_are_those_that_were_trained(trained, toy):
@@ -79,11 +84,13 @@ def test_the_stored_weights_are_those_that_were_trained(trained, toy):
 
 def test_a_continued_model_learns_a_new_label_and_keeps_its_brackets(trained, toy, toy_ptb, tmp_path):
     (tmp_path / "new.conllu").write_text(toy[0].read_text().replace("\tobj\t", "\tobject\t"))
-    settings = {"epochs": 2, "learning_rate": 0.005}
+    settings = {"epochs": 2, "learning_rate": 0.005, "order": "o2g", "prune": 0.1}
     parser = arcspan.train(tmp_path / "new.conllu", None, tmp_path / "model", init=trained[1], settings=settings)
     gold = arcspan.read(toy_ptb[1])
     parsed = parser([sentence.forms for sentence in gold], constituents=True)
     assert all("object" in sentence.deprels for sentence in parsed) and arcspan.evaluate(gold, parsed)["F1"] > 97
+    search = Earlier(ModelFile.read(tmp_path / "model")).spec.dependencies
+    assert (search.order, search.prune) == ("o2g", 0.1)
     with pytest.raises(arcspan.OptionError, match="width = 32, which cannot change"):
         arcspan.train(*toy, tmp_path / "other", init=trained[1], settings={"width": 64})
 
@@ -179,9 +186,28 @@ def test_control_characters_in_dev_do_not_cost_the_model():
     assert paragraph.text.split(" ") == " ".join(as_typed(sentence).forms).split(" ") == ["cat", "s", "_"]
 
 
-def test_an_unwritable_output_is_found_before_training(toy, tmp_path):
-    with pytest.raises(arcspan.ArcspanError, match="cannot be written"):
-        arcspan.train(*toy, tmp_path / "missing" / "model")
+@pytest.mark.parametrize("output", ["missing/model", "missing/"])
+def test_an_unwritable_output_is_found_before_training(toy, tmp_path, output):
+    with pytest.raises(arcspan.ArcspanError, match="cannot be written: it is a folder, or"):
+        arcspan.train(*toy, f"{tmp_path}/{output}")
+
+
+def test_a_checkpoint_on_a_full_disk_is_a_plain_error(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+    try:
+        with pytest.raises(arcspan.ArcspanError, match="checkpoint"):
+            Checkpoint(tmp_path / "model", "").save("fast", weights=torch.zeros(1 << 20))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_labels_dev_chooses_by_heads(toy, tmp_path):
+    sentences = [replace(one, deprels=["_"] * len(one)) for one in arcspan.read(toy[1])]
+    recipe = load_recipe("fast", SMALL | {"epochs": 1})
+    trained = train_fast(Material.of(sentences, search_of(recipe)), sentences, recipe, Checkpoint(tmp_path / "m", ""))
+    assert [*trained.scores(sentences)][-1] == "UAS" and min(trained.about["dev UAS by order and decoder"].values()) > 0
 
 
 def test_a_label_is_unrepeated_only_on_ample_evidence():

@@ -1,6 +1,8 @@
 """What is learned from which data, short of training a network."""
 
+import json
 import logging
+from importlib import resources
 
 import numpy as np
 import pytest
@@ -12,7 +14,8 @@ from arcspan.cli.train import command as train_command
 from arcspan.stages.dependencies import DependencySpec
 from arcspan.training import corpus
 from arcspan.training.fast import Material
-from arcspan.training.recipe import load_recipe
+from arcspan.training.recipe import BUILT_IN, load_recipe
+from arcspan.training.transformer import untrained
 from arcspan.training.treebanks import Treebank, all_sentences, held_out, merged, read_checked
 
 SEARCH = DependencySpec("o1", {}, 0, 1)
@@ -109,3 +112,25 @@ def test_raw_takes_every_file_up_to_the_next_option():
 def test_a_call_that_cannot_work_is_refused_at_once(toy, tmp_path, options, message):
     with pytest.raises(arcspan.ArcspanError, match=message):
         arcspan.train(*toy, tmp_path / "model", **options)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_copy_of_a_built_in_recipe_is_that_recipe(name, tmp_path):
+    (tmp_path / "copy.toml").write_bytes(
+        resources.files("arcspan.training.recipes").joinpath(f"{name}.toml").read_bytes()
+    )
+    for variants in ([], ["tiny"], ["distilled", "continued"]):
+        assert load_recipe(tmp_path / "copy.toml", {}, variants) == load_recipe(name, {}, variants)
+
+
+def test_a_saved_transformer_cannot_name_code_to_run():
+    sizes = {
+        "hidden_size": 4,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+        "intermediate_size": 4,
+        "vocab_size": 9,
+    }
+    named = {"attn_implementation": "some/kernel", "_attn_implementation": "some/kernel"}
+    config = untrained(json.dumps({"model_type": "bert"} | sizes | named).encode()).model.config
+    assert config._attn_implementation in ("sdpa", "eager")

@@ -11,7 +11,7 @@ from arcspan.neural.characters import Hashes
 from arcspan.neural.features import Vocabulary
 from arcspan.neural.graph import Array, Graph
 from arcspan.stages.analyses import dependency_analyses, with_trees
-from arcspan.stages.batch import Batch, group_by_size
+from arcspan.stages.batch import Batch, feature_grid, group_by_size
 from arcspan.stages.constituents import ConstituentParser, ConstituentSpec
 from arcspan.stages.dependencies import DependencyParser, DependencySpec
 from arcspan.stages.labeller import Labeller, LabellerSpec
@@ -77,7 +77,8 @@ class Annotator:
 
     def encode(self, batch: Batch) -> list[Array]:
         """The states that have seen no tags, and `scores[position, tag]`."""
-        features = batch.feature_grid(self._vocabulary.rows(batch.column("forms")))
+        rows = self._vocabulary.rows(batch.column("forms"))
+        features = feature_grid(rows, batch.positions, len(batch.sentences), batch.size)
         if not self._pieces:
             return self._encode(features)
         reader, transformer = self._pieces

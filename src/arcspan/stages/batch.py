@@ -64,9 +64,10 @@ class Batch:
         for sentence, span in zip(self.sentences, self.spans):
             setattr(sentence, name, values[span])
 
-    def feature_grid(self, rows: Indices) -> Indices:
-        """The words' embedding rows as `[sentence, size, feature]`, with the root and padding in place."""
-        grid = np.full((len(self.sentences), self.size, FEATURE_COUNT), PADDING_ROW, np.int32)
-        grid[:, 0] = ROOT_ROW
-        grid.reshape(-1, FEATURE_COUNT)[self.positions] = rows
-        return grid
+
+def feature_grid(rows: Indices, positions: Indices, sentences: int, size: int) -> Indices:
+    """The words' embedding rows as `[sentence, size, feature]`, with the root and padding in place."""
+    grid = np.full((sentences, size, FEATURE_COUNT), PADDING_ROW, np.int32)
+    grid[:, 0] = ROOT_ROW
+    grid.reshape(-1, FEATURE_COUNT)[positions] = rows
+    return grid

@@ -118,12 +118,16 @@ class ConstituentParser:
         return chains, softmax_shares(scores, best, np.arange(len(labels)), self._spec.label_temperature)
 
 
+def possible_spans(lengths: Indices, size: int) -> Flags:
+    """`[sentence, first, last]`."""
+    places = np.arange(size)
+    return (places[:, None] > 0) & (places[:, None] <= places) & (places <= lengths[:, None, None])
+
+
 def likely_spans(scores: Array, lengths: Indices, k: int) -> Flags:
     """`[sentence, first, last]`: the spans of the best tree, and the likeliest others."""
     size = scores.shape[1]
-    places = np.arange(size)
-    is_span = (places[:, None] > 0) & (places[:, None] <= places) & (places <= lengths[:, None, None])
-    flat = np.where(is_span, scores, -np.inf).reshape(len(scores), -1)
+    flat = np.where(possible_spans(lengths, size), scores, -np.inf).reshape(len(scores), -1)
     likely = flat > -np.inf
     quota = min(_SPANS_A_WORD * size, 2 * _MAX_EDGES // size) + k
     if quota < size * size:

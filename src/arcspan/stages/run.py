@@ -5,7 +5,7 @@ import logging
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, TypedDict
 
 from arcspan.errors import OptionError
@@ -67,8 +67,8 @@ class Run:
         constituents = bool(options.get("constituents") or self._brackets or not orders)
         if constituents and isinstance(annotator, Annotator) and not annotator.has_constituents:
             raise OptionError("this model gives no constituents: it was not trained on brackets")
-        if prune is not None and not 0 <= prune <= 1:
-            raise OptionError(f"prune is a probability from 0 to 1, not {prune}")
+        if prune is not None and not (isinstance(prune, Real) and 0 <= prune <= 1):
+            raise OptionError(f"prune is a probability from 0 to 1, not {prune!r}")
         self.jobs = _count("jobs", options.get("jobs")) or 1
         self._least_sure = _count("least_sure", options.get("least_sure"))
         self._search = search = Search(
@@ -140,7 +140,7 @@ class Run:
         self._report.unparsed += 1
         _log.warning(sentence.error(f"left unparsed: {cause}"))
         copy = sentence.copy()
-        if self._search.constituents:  # Brackets cannot be written without a tree.
+        if self._search.constituents and not copy.tree:  # Brackets cannot be written without one.
             copy.tree = tree_of(copy.forms, copy.xpos, [])
         return -math.inf, [copy]
 

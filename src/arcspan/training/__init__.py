@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arcspan.errors import ModelError, OptionError, OutputError, missing_extra
-from arcspan.files import STANDARD_STREAM, FilePath, format_suffix, refuse_overwriting, source_name
-from arcspan.training.grammar_recipes import LexicalisedRecipe, PcfgRecipe
+from arcspan.files import STANDARD_STREAM, FilePath, ends_in_slash, format_suffix, refuse_overwriting, source_name
 from arcspan.training.recipe import (
     AccurateRecipe,
     FastRecipe,
+    LexicalisedRecipe,
     PaperRecipe,
+    PcfgRecipe,
     Recipe,
     load_recipe,
     shape_of,
@@ -157,7 +158,7 @@ def _check_output(output: FilePath, inputs: list[FilePath]) -> None:
     path = Path(output)
     if output == STANDARD_STREAM or format_suffix(path) != path.suffix.lower():
         raise OptionError("a model is a file that is compressed already; name it like my.arcspan")
-    if path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
+    if ends_in_slash(output) or path.is_dir() or not os.access(path.resolve().parent, os.W_OK):
         raise OutputError(
             f"{source_name(output)}: cannot be written: it is a folder, or its folder is missing or read-only"
         )

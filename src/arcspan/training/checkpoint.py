@@ -35,7 +35,10 @@ class Checkpoint:
     def save(self, network: str, **state: object) -> None:
         self._networks[network] = state
         with open_output(self._path) as stream:
-            torch.save({"fingerprint": self._fingerprint, "networks": self._networks}, stream)
+            try:
+                torch.save({"fingerprint": self._fingerprint, "networks": self._networks}, stream)
+            except RuntimeError as error:  # PyTorch hides a failed write behind an error of its own.
+                raise error.__context__ or error from None
 
     def remove(self) -> None:
         self._path.unlink(missing_ok=True)

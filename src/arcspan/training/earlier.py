@@ -39,7 +39,10 @@ class Earlier:
 
     def transformer(self) -> Transformer | None:
         """Of the right shape, and not yet trained."""
-        return untrained(self.file.arrays["encoder"].tobytes().decode()) if self.spec.pieces else None
+        try:
+            return untrained(self.file.arrays["encoder"].tobytes()) if self.spec.pieces else None
+        except (KeyError, ValueError, TypeError) as error:
+            raise ModelError(f"the model's transformer cannot be rebuilt: {error}", self.file.source) from None
 
     def copy_into(self, network: nn.Module) -> None:
         """The network's tables and last layers may have more rows than this model's. Those stay as they are."""
@@ -52,12 +55,19 @@ class Earlier:
         except (KeyError, ValueError, RuntimeError, OSError, EOFError, zipfile.BadZipFile, DecodeError) as error:
             raise ModelError(f"the model's weights are damaged: {error}", self.file.source) from None
 
-    def lend_settings(self, spec: AnnotatorSpec) -> None:
-        """Give a model that went on from this one its search and its temperatures."""
+    def lend_settings(self, spec: AnnotatorSpec, recipe: FastRecipe) -> None:
+        """Give a model that went on from this one its temperatures, and what its recipe leaves open of its search."""
         own = self.spec
         spec.tag_temperature, spec.overruled_weight = own.tag_temperature, own.overruled_weight
-        if spec.labeller and own.labeller:
-            spec.dependencies, spec.labeller.temperature = own.dependencies, own.labeller.temperature
+        if spec.labeller and own.labeller and (search := own.dependencies):
+            spec.labeller.temperature = own.labeller.temperature
+            spec.dependencies = replace(
+                search,
+                order=search.order if recipe.order == "auto" else recipe.order,
+                projective=search.projective if recipe.decoder == "auto" else recipe.decoder == "projective",
+                prune=recipe.prune,
+                most_heads=recipe.most_heads,
+            )
         if spec.constituents and own.constituents:
             spec.constituents = replace(own.constituents, labels=spec.constituents.labels)
 

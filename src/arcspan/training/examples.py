@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from arcspan.chart.forest import Indices, Scores
-from arcspan.neural.features import FEATURE_COUNT, PADDING_ROW, ROOT_ROW, Vocabulary
+from arcspan.neural.features import FEATURE_COUNT, Vocabulary
 from arcspan.neural.graph import Array
-from arcspan.stages.batch import group_by_size, padded_size
+from arcspan.stages.batch import feature_grid, group_by_size, padded_size
 from arcspan.stages.pieces import PieceReader, Windows
 from arcspan.training.corpus import UNKNOWN, Corpus
 from arcspan.training.recipe import FastRecipe
@@ -82,9 +82,7 @@ class Examples:
         forms = corpus.words[words]
         draw = random.random(len(chosen))
         casings = (draw < self._recipe.recased).astype(int) + (draw < self._recipe.recased / 2)
-        features = np.full((len(chosen), size, FEATURE_COUNT), PADDING_ROW, np.int32)
-        features[:, 0] = ROOT_ROW
-        features.reshape(-1, FEATURE_COUNT)[positions] = self._noisy_rows(forms, np.repeat(casings, lengths), random)
+        rows = self._noisy_rows(forms, np.repeat(casings, lengths), random)
         windows = None
         if self._pieces:
             sentences = zip(casings, np.split(forms, lengths.cumsum()[:-1]))
@@ -94,7 +92,7 @@ class Examples:
         return Example(
             lengths,
             positions,
-            features,
+            feature_grid(rows, positions, len(chosen), size),
             windows,
             corpus.choices.take(words, 0),
             corpus.gaps.take(words, 0),

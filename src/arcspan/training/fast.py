@@ -116,7 +116,7 @@ def train_fast(
     course.trained.about["best epoch"] = fit(course, recipe.seed, checkpoint)
     if init and sum(map(len, dev)) < _FEWEST_DEV_WORDS:
         _log.info("dev is too small to calibrate on, so the search and the temperatures stay those of %s", init.name)
-        init.lend_settings(course.trained.spec)
+        init.lend_settings(course.trained.spec, recipe)
     else:
         course.trained.tune(dev, recipe)
     return course.trained

@@ -13,13 +13,12 @@ from arcspan.stages.treebank_grammar import GrammarSpec
 from arcspan.syntax.head_rules import load_head_rules
 from arcspan.syntax.sentence import Sentence
 from arcspan.syntax.transforms import cleaned
-from arcspan.training.grammar_recipes import LexicalisedRecipe, PcfgRecipe
+from arcspan.training.recipe import LexicalisedRecipe, PcfgRecipe
 
 
 def train_grammar(
     sentences: Sequence[Sentence], recipe: PcfgRecipe | LexicalisedRecipe
 ) -> tuple[GrammarSpec, dict[str, NDArray[Any]]]:
-    """Nothing is fitted on `dev`."""
     head_rules = load_head_rules(recipe.head_rules) if isinstance(recipe, LexicalisedRecipe) else None
     trees = [tree for sentence in sentences if sentence.tree and (tree := cleaned(sentence.tree)).children]
     if not trees:

@@ -16,6 +16,7 @@ from arcspan.stages.labeller import LabellerSpec
 from arcspan.stages.lemmatizer import Edit, LemmatizerSpec, lexicon_key
 from arcspan.syntax.sentence import BLANK, Sentence
 from arcspan.syntax.spans import spans_of
+from arcspan.training.treebanks import has_heads
 
 Tag = tuple[str, str, str]
 Item = TypeVar("Item")
@@ -45,12 +46,11 @@ def annotator_spec(
     sentences: Sequence[Sentence], dependencies: DependencySpec, earlier: Sequence[AnnotatorSpec] = ()
 ) -> AnnotatorSpec:
     """Each inventory begins with those of the `earlier` models, so that the first one's numbers still hold."""
-    has_heads = any(head is not None for sentence in sentences for head in sentence.heads)
     own = AnnotatorSpec(
         *_tags(sentences, {tag[1] for spec in earlier for tag in spec.tags if tag[0] != BLANK}),
         lemmatizer=_lemmatizer_spec(sentences),
         dependencies=None,
-        labeller=_labeller_spec(sentences) if has_heads else None,
+        labeller=_labeller_spec(sentences) if any(map(has_heads, sentences)) else None,
         constituents=_constituent_spec(sentences),
     )
     specs = [*earlier, own]

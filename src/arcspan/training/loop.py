@@ -136,6 +136,6 @@ def fit(course: Course, seed: int, checkpoint: Checkpoint) -> int:
 def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the system, and faulting it in again takes a third of a step."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+        trim_threshold, most_mappings = -1, -4
+        ctypes.CDLL(None).mallopt(most_mappings, 0)
         ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)

@@ -10,6 +10,7 @@ from arcspan.chart.parts import PART_KINDS, distinct_parts, in_trees
 from arcspan.chart.projective import DEPENDENT, HEAD, SENTENCE, projective_forest
 from arcspan.chart.pruning import likely_arcs
 from arcspan.neural.graph import Array
+from arcspan.stages.constituents import possible_spans
 from arcspan.stages.dependencies import MAX_EDGES
 from arcspan.training import corpus
 from arcspan.training.corpus import CHAIN, FIRST, LAST, ODDS, STEPS, SURE, UNKNOWN
@@ -62,9 +63,9 @@ class Loss:
             example, tag_scores
         )
         loss = self._recipe.tag_weight * loss
-        places = torch.arange(size, device=self._device)
-        is_beyond = places > lengths[:, None]
         if (example.choices[:, corpus.HEAD, 0] != UNKNOWN).any():
+            places = torch.arange(size, device=self._device)
+            is_beyond = places > lengths[:, None]
             possible = arcs.masked_fill(is_beyond[:, :, None] | (places[:, None] == places), _NEVER)
             loss = (
                 loss + cross_entropy(possible.transpose(1, 2).flatten(0, 1).index_select(0, words), corpus.HEAD).sum()
@@ -78,8 +79,7 @@ class Loss:
                 network["lemmas"](states.index_select(0, words)), self._tensor(example.edits)
             )
         if "spans" in network and example.has_tree.any():
-            is_span = (places[:, None] > 0) & (places[:, None] <= places) & ~is_beyond[:, None, :]
-            loss = loss + self._recipe.span_weight * self._spans(example, states, is_span)
+            loss = loss + self._recipe.span_weight * self._spans(example, states)
         return loss
 
     def _pieces(self, example: Example) -> list[Tensor]:
@@ -104,15 +104,15 @@ class Loss:
         agreeing = scores.float().log_softmax(1).masked_fill(~self._agreeing[numbers.clamp(min=0)], _NEVER)
         return -(agreeing.logsumexp(1) * (numbers >= 0)).sum()
 
-    def _spans(self, example: Example, states: Tensor, is_span: Tensor) -> Tensor:
-        size, spans = is_span.shape[1], example.spans
+    def _spans(self, example: Example, states: Tensor) -> Tensor:
+        size, spans = example.features.shape[1], example.spans
         span_states, scores = self._network["spans"](states.view(-1, size, states.shape[1]))
         firsts, lasts = (example.span_rows * size + spans[:, end] for end in (FIRST, LAST))
         odds = spans[:, ODDS] / (STEPS * self._recipe.softness) if self._recipe.softness else SURE * spans[:, ODDS]
         chances = np.where(spans[:, ODDS] == SURE, 1, (1 + np.tanh(odds / 2)) / 2).astype(np.float32)
         targets = scores.new_zeros(scores.numel())
         targets[self._tensor(firsts * size + spans[:, LAST])] = self._tensor(chances)
-        counted = (is_span & self._tensor(example.has_tree)[:, None, None]).float()
+        counted = self._tensor(possible_spans(example.lengths * example.has_tree, size)).float()
         loss = functional.binary_cross_entropy_with_logits(scores, targets.view_as(scores), counted, reduction="sum")
         label_scores = self._network["span_labels"](span_states, self._tensor(firsts), self._tensor(lasts))
         return loss + _cross_entropy(label_scores, self._tensor(spans[:, CHAIN]))

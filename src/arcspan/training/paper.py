@@ -210,7 +210,7 @@ class PaperCourse:
             table[list(vectors)] = given * (table.std() / given.square().mean().sqrt().clamp(min=1e-12))
 
     def losses(self, random: np.random.Generator, history: list[float]) -> Iterator[tuple[Tensor, int]]:
-        falls = sum(later < earlier for earlier, later in pairwise(history))
+        falls = sum(later < earlier for earlier, later in pairwise(filter(np.isfinite, history)))
         self.optimiser.param_groups[0]["lr"] = self._recipe.learning_rate / 2**falls
         shuffled = random.permutation(len(self._instances))
         batch_of = np.cumsum(self._sizes[shuffled]) // self._recipe.batch_words

@@ -12,7 +12,6 @@ import msgspec
 
 from arcspan.errors import InputError, OptionError
 from arcspan.files import FilePath, read_chunks, source_name, split_lines
-from arcspan.training.grammar_recipes import LexicalisedRecipe, PcfgRecipe
 
 _Seed = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 _Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
@@ -88,6 +87,23 @@ class PaperRecipe(msgspec.Struct, tag_field="base", tag="paper"):
             raise ValueError("orders must hold o1, and o2sib if it holds o3g, since their scores are summed")
 
 
+class _GrammarRecipe(msgspec.Struct, tag_field="base"):
+    seed: _Seed
+    tokenizer_epochs: _Count
+    parent_annotation: bool
+    markovisation: bool
+    markov_order: Annotated[int, msgspec.Meta(ge=0, le=100)]
+    prune: _Share
+
+
+class PcfgRecipe(_GrammarRecipe, tag="pcfg"):
+    pass
+
+
+class LexicalisedRecipe(_GrammarRecipe, tag="lexicalised"):
+    head_rules: str
+
+
 Recipe = FastRecipe | AccurateRecipe | PaperRecipe | PcfgRecipe | LexicalisedRecipe
 BUILT_IN = ("fast", "accurate", "paper", "pcfg", "lexicalised")
 _SHAPE = (  # The settings that a continued model keeps.
@@ -127,7 +143,7 @@ def load_recipe(
             if base not in BUILT_IN:
                 raise ValueError(f"base must be one of {', '.join(BUILT_IN)}, not {base!r}")
             values = _built_in(base, variants, defaults)
-            _changed(values, given)
+            _changed(values, _with_variants(given, variants))
         except ValueError as error:
             raise InputError(str(error), source_name(recipe)) from None
     else:
@@ -144,13 +160,20 @@ def _built_in(
     values = tomllib.loads(resources.files("arcspan.training").joinpath(f"recipes/{name}.toml").read_text("utf-8"))
     if name == "accurate":
         values = _built_in("fast") | values
-    tables = {variant: values.pop(variant, {}) for variant in _VARIANTS}
-    for variant in variants:
-        values |= tables[variant]
+    values = _with_variants(values, variants)
     values |= {key: value for key, value in (defaults or {}).items() if key in values}
     if "tagger" in values:
         values["tagger"] = _built_in("fast") | values["tagger"]
-    return values | {"base": name}
+    return values
+
+
+def _with_variants(values: dict[str, Any], variants: Collection[str]) -> dict[str, Any]:
+    """The settings outside the tables of variants, and over them those of the tables named."""
+    tables = {name: table for name, table in values.items() if name in _VARIANTS and isinstance(table, dict)}
+    chosen = {key: value for key, value in values.items() if key not in tables}
+    for variant in variants:
+        chosen |= tables.get(variant, {})
+    return chosen
 
 
 def _changed(values: dict[str, Any], changes: Mapping[str, object]) -> Recipe:

@@ -10,10 +10,10 @@ import msgspec
 import torch
 
 from arcspan import __version__
-from arcspan.errors import InputError
+from arcspan.errors import InputError, OptionError
 from arcspan.files import FilePath, source_name
 from arcspan.model_file import ModelFile
-from arcspan.syntax.sentence import Sentence
+from arcspan.syntax.sentence import BLANK, Sentence
 from arcspan.training.checkpoint import Checkpoint
 from arcspan.training.corpus import Corpus
 from arcspan.training.earlier import Earlier
@@ -23,7 +23,7 @@ from arcspan.training.loop import training_device
 from arcspan.training.paper import train_paper
 from arcspan.training.recipe import FastRecipe, PaperRecipe
 from arcspan.training.teaching import Teacher, distinct_sentences, read_raw, teach
-from arcspan.training.treebanks import Treebank, all_sentences, fingerprint, has_heads, merged
+from arcspan.training.treebanks import Treebank, all_sentences, fingerprint, has_heads, merged, with_only
 
 _log = logging.getLogger("arcspan")
 
@@ -38,22 +38,24 @@ class Sources(NamedTuple):
 
 
 def run(sources: Sources, recipe: FastRecipe | PaperRecipe, output: FilePath) -> ModelFile:
-    treebanks, dev = sources.treebanks, all_sentences(sources.dev)
+    treebanks, dev = sources.treebanks, sources.dev
     device = "GPU" if training_device().type == "cuda" else "CPU"
     _log.info("training on the %s, from %s", device, " and ".join(map(str, treebanks)))
     init, teacher = (Earlier(model) if model else None for model in (sources.init, sources.teacher))
     earlier = [model for model in (init, teacher) if model]
+    if teacher:
+        _check_tags(teacher, treebanks)
     raw = _raw_sentences(sources, teacher) if teacher else []
     models = [hashlib.sha256(b"".join(model.file.graphs.values())).hexdigest() for model in earlier]
     data = fingerprint(
-        msgspec.json.encode([__version__, models, len(dev)]), [*treebanks, *sources.dev, Treebank("", raw)]
+        msgspec.json.encode([__version__, models, len(all_sentences(dev))]), [*treebanks, *dev, Treebank("", raw)]
     )
     checkpoint = Checkpoint(output, data + hashlib.sha256(msgspec.json.encode(recipe)).hexdigest())
     taught = Checkpoint(f"{output}.teacher", data)  # Other settings can use the same lessons.
 
     sentences = merged(all_sentences(treebanks))
     if isinstance(recipe, PaperRecipe):
-        trained = train_paper(sentences, dev, recipe, checkpoint)
+        trained = train_paper(sentences, all_sentences(dev), recipe, checkpoint)
     else:
         sentences = _completed(sentences, init) if init and not teacher and init.knows(sentences) else sentences
         material = Material.of(sentences, search_of(recipe), [model.spec for model in earlier])
@@ -62,20 +64,29 @@ def run(sources: Sources, recipe: FastRecipe | PaperRecipe, output: FilePath) ->
                 material.spec.constituents = None
             if not any(map(has_heads, sentences)):
                 material.spec.dependencies = material.spec.labeller = None
+            heads, trees = bool(material.spec.dependencies), bool(material.spec.constituents)
+            dev = [with_only(treebank, heads, trees, "the training data has") for treebank in dev]
         if recipe.grafted:
             material = material.with_grafts(sentences, recipe.seed)
         if teacher:
             material = material._replace(lessons=_lessons(teacher, material, raw, taught))
-        trained = train_fast(material, dev, recipe, checkpoint, init)
+        trained = train_fast(material, all_sentences(dev), recipe, checkpoint, init)
     if init:
         trained.about["continued from"] = [init.name, *map(str, init.file.about.get("trained on", []))]
     if teacher:
         trained.about["taught by"] = f"{teacher.name}, on {sum(map(len, raw)):,} words of raw text"
-    model = finish(trained.exported(sentences, recipe.seed), treebanks, sources.dev, recipe, [m.file for m in earlier])
+    model = finish(trained.exported(sentences, recipe.seed), treebanks, dev, recipe, [m.file for m in earlier])
     model.save(output)
     checkpoint.remove()
     taught.remove()
     return model
+
+
+def _check_tags(teacher: Earlier, treebanks: Sequence[Treebank]) -> None:
+    """Else the student would learn to leave UPOS blank."""
+    has_upos = any(tag != BLANK for sentence in all_sentences(treebanks) for tag in sentence.upos)
+    if has_upos and all(upos == BLANK for upos, _, _ in teacher.spec.tags):
+        raise OptionError(f"the treebanks have UPOS, which {teacher.name} lacks; use a teacher that has it")
 
 
 def _raw_sentences(sources: Sources, teacher: Earlier) -> list[Sentence]:

@@ -17,6 +17,7 @@ from arcspan.neural.graph import Array, Graph
 from arcspan.parser import Parser
 from arcspan.stages.annotator import Annotator, AnnotatorSpec
 from arcspan.stages.batch import Batch, group_by_size
+from arcspan.stages.constituents import possible_spans
 from arcspan.stages.search import Search
 from arcspan.stages.streaming import map_windows
 from arcspan.syntax.sentence import Sentence
@@ -88,8 +89,7 @@ def _add_rivals(lesson: Corpus, question: int, scores: Array, numbers: Array) ->
 
 
 def _with_rival_spans(lesson: Corpus, scores: Array) -> Corpus:
-    places = np.arange(scores.shape[1])
-    is_span = (places[:, None] > 0) & (places[:, None] <= places) & (places <= lesson.lengths[:, None, None])
+    is_span = possible_spans(lesson.lengths, scores.shape[1])
     chains = np.full(scores.shape, UNKNOWN, np.int32)
     rows = np.repeat(np.arange(len(scores)), lesson.span_counts)
     chains[rows, lesson.spans[:, FIRST], lesson.spans[:, LAST]] = lesson.spans[:, CHAIN]

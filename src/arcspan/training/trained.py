@@ -15,7 +15,7 @@ from arcspan.neural.graph import Array, Graph
 from arcspan.stages.annotator import Annotator, AnnotatorSpec
 from arcspan.stages.search import Search
 from arcspan.syntax.heads import crossing_words
-from arcspan.syntax.sentence import Sentence
+from arcspan.syntax.sentence import BLANK, Sentence
 from arcspan.training.calibration import calibrate
 from arcspan.training.export import Signature, as_graphs, export
 from arcspan.training.finishing import dev_scores, words_of
@@ -28,6 +28,10 @@ _PART_WEIGHTS = (1.0, 0.75, 0.5)  # Parts are trusted too much on training data,
 _WORTHWHILE = 0.05  # The LAS that a slower order or decoder must gain.
 
 _log = logging.getLogger("arcspan")
+
+
+def _attachment_score(dev: Sequence[Sentence]) -> str:
+    return "LAS" if any(label != BLANK for sentence in dev for label in sentence.deprels) else "UAS"
 
 
 @dataclass
@@ -55,7 +59,11 @@ class Trained:
             dev, lambda gold, trees: self.parse(gold, Search(dependencies=not trees, constituents=trees))
         )
         scores: dict[str, float] = {name: found[name] for name in ("UPOS", "UAS", "LAS", "F1") if name in found}
-        return scores | {"mean": (scores["LAS"] + scores["F1"]) / 2} if {"LAS", "F1"} <= scores.keys() else scores
+        if (attachment := _attachment_score(dev)) == "UAS":
+            scores.pop("LAS", None)
+        if {attachment, "F1"} <= scores.keys():
+            scores["mean"] = (scores[attachment] + scores["F1"]) / 2
+        return scores
 
     def tune(self, dev: Sequence[Sentence], recipe: FastRecipe) -> None:
         """Pruning needs calibrated arcs, and the calibration of trees depends on the weight of their parts."""
@@ -73,20 +81,21 @@ class Trained:
         settings, dev = self.spec.dependencies, list(filter(has_heads, dev))
         if not settings or not dev:
             return
+        attachment = _attachment_score(dev)
 
-        def las(**changes: Any) -> float:
+        def score_with(**changes: Any) -> float:
             self.spec.dependencies = msgspec.structs.replace(settings, **changes)
-            return dev_scores(dev, lambda gold, _: self.parse(gold, Search()), trees=False)["LAS"]
+            return dev_scores(dev, lambda gold, _: self.parse(gold, Search()), trees=False)[attachment]
 
-        settings.part_weight = max(_PART_WEIGHTS, key=lambda weight: las(part_weight=weight))
+        settings.part_weight = max(_PART_WEIGHTS, key=lambda weight: score_with(part_weight=weight))
         orders = ["o1", *settings.summed] if recipe.order == "auto" else [recipe.order]
         decoders = ["projective", "crossing"] if recipe.decoder == "auto" else [recipe.decoder]
         if not any(crossing_words([head or 0 for head in sentence.heads]) for sentence in dev):
             del decoders[1:]
-        tried = {(o, d): las(order=o, projective=d == "projective") for d in decoders for o in orders}
+        tried = {(o, d): score_with(order=o, projective=d == "projective") for d in decoders for o in orders}
         order, decoder = next(choice for choice, score in tried.items() if score >= max(tried.values()) - _WORTHWHILE)
         self.spec.dependencies = msgspec.structs.replace(settings, order=order, projective=decoder == "projective")
-        self.about["dev LAS by order and decoder"] = {" ".join(key): round(score, 2) for key, score in tried.items()}
+        self.about[f"dev {attachment} by order and decoder"] = {" ".join(k): round(v, 2) for k, v in tried.items()}
         self.about["default search"] = f"{order}, {decoder}"
         _log.info("chosen on dev: order %s, %s trees", order, decoder)
 

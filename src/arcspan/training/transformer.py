@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+import msgspec
 import torch
 from torch import Tensor, nn
 
@@ -29,10 +30,19 @@ class Transformer(nn.Module):
         return json.dumps({key: value for key, value in self.model.config.to_dict().items() if key[0] != "_"})
 
 
-def untrained(description: str) -> Transformer:
+def _without_code(settings: dict[str, Any]) -> dict[str, Any]:
+    """The name of an implementation can be that of code on a hub."""
+    return {
+        key: _without_code(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if not key.startswith("_") and "implementation" not in key
+    }
+
+
+def untrained(description: bytes) -> Transformer:
     import transformers
 
-    config = transformers.AutoConfig.for_model(**json.loads(description))
+    config = transformers.AutoConfig.for_model(**_without_code(msgspec.json.decode(description, type=dict[str, Any])))
     return Transformer(transformers.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32))
 
 
