@@ -34,6 +34,18 @@ def _attachment_score(dev: Sequence[Sentence]) -> str:
     return "LAS" if any(label != BLANK for sentence in dev for label in sentence.deprels) else "UAS"
 
 
+def _remembering(graph: Graph) -> Graph:
+    outputs: dict[object, list[Array]] = {}
+
+    def call(*inputs: Array) -> list[Array]:
+        key = tuple((array.shape, array.tobytes()) for array in inputs)
+        if key not in outputs:
+            outputs[key] = graph(*inputs)
+        return outputs[key]
+
+    return call
+
+
 @dataclass
 class Trained:
     """What a neural recipe makes. Each module becomes the graph of that name."""
@@ -68,15 +80,18 @@ class Trained:
     def tune(self, dev: Sequence[Sentence], recipe: FastRecipe) -> None:
         """Pruning needs calibrated arcs, and the calibration of trees depends on the weight of their parts."""
         _log.info("calibrating, and choosing the search")
-        self.calibrate(dev)
-        self.choose_search(dev, recipe)
+        graphs = as_graphs(self.modules)
+        if "transformer" in graphs:  # It takes nearly all the time, and dev is parsed a dozen times.
+            graphs["transformer"] = _remembering(graphs["transformer"])
+        self.calibrate(dev, graphs)
+        self.choose_search(dev, recipe, graphs)
         if self.spec.dependencies and self.spec.dependencies.part_weight != _PART_WEIGHTS[0]:
-            self.calibrate(dev)
+            self.calibrate(dev, graphs)
 
-    def calibrate(self, dev: Sequence[Sentence]) -> None:
-        calibrate(self.spec, self.vocabulary, as_graphs(self.modules), dev, training_device().type == "cuda")
+    def calibrate(self, dev: Sequence[Sentence], graphs: Mapping[str, Graph] | None = None) -> None:
+        calibrate(self.spec, self.vocabulary, graphs or as_graphs(self.modules), dev, training_device().type == "cuda")
 
-    def choose_search(self, dev: Sequence[Sentence], recipe: FastRecipe) -> None:
+    def choose_search(self, dev: Sequence[Sentence], recipe: FastRecipe, graphs: Mapping[str, Graph]) -> None:
         """Set the weight of the parts, and the order and decoder unless the recipe names them."""
         settings, dev = self.spec.dependencies, list(filter(has_heads, dev))
         if not settings or not dev:
@@ -85,7 +100,7 @@ class Trained:
 
         def score_with(**changes: Any) -> float:
             self.spec.dependencies = msgspec.structs.replace(settings, **changes)
-            return dev_scores(dev, lambda gold, _: self.parse(gold, Search()), trees=False)[attachment]
+            return dev_scores(dev, lambda gold, _: self.parse(gold, Search(), graphs), trees=False)[attachment]
 
         settings.part_weight = max(_PART_WEIGHTS, key=lambda weight: score_with(part_weight=weight))
         orders = ["o1", *settings.summed] if recipe.order == "auto" else [recipe.order]

@@ -22,7 +22,10 @@ class Transformer(nn.Module):
         self.width: int = model.config.hidden_size
 
     def forward(self, pieces: Tensor, mask: Tensor) -> Tensor:
-        vectors: Tensor = self.model(input_ids=pieces, attention_mask=mask).last_hidden_state
+        inputs = {"input_ids": pieces, "attention_mask": mask}
+        if hasattr(self.model, "rotary_emb"):  # ONNX Runtime's rotation needs angles for every row.
+            inputs["position_ids"] = torch.arange(pieces.shape[1], device=pieces.device).expand_as(pieces)
+        vectors: Tensor = self.model(**inputs).last_hidden_state
         return vectors.flatten(0, 1)
 
     def description(self) -> str:
