@@ -7,7 +7,9 @@ left out. The table goes to standard output, and the rows that miss a target to 
 """
 
 import argparse
+import compileall
 import gc
+import os
 import re
 import resource
 import subprocess
@@ -16,12 +18,17 @@ import tempfile
 import time
 from collections import defaultdict
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 from everything_inputs import SHAPES, Inputs
-from everything_rows import SECTIONS
+from everything_models import decoding, parsing, start_up, training
+from everything_trees import drawing, evaluation, formats, grammars
 from harness import restart_on_one_core
 
+import arcspan
+
+SECTIONS = (parsing, formats, evaluation, drawing, decoding, grammars, training, start_up)
 LEAST_RATIO, MOST_START_SECONDS = 2, 0.3
 MOST_TURNS, ENOUGH_SECONDS = 7, 0.25
 NEEDS_A_MODEL = ("`arcspan parse`", "`arcspan train`")
@@ -43,18 +50,17 @@ def word_caches():
     return [one for one in found if one.__module__.startswith("arcspan") and one.cache_parameters()["maxsize"]]
 
 
-def best_cpu_seconds(works, caches):
+def best_cpu_seconds(works, caches, calls_a_turn=1):
     """Each one's best time. They take turns, and each stops when it has had enough time."""
     times = {name: [] for name in works}
-    for _ in range(MOST_TURNS):
-        for name, work in works.items():
-            if sum(times[name]) < ENOUGH_SECONDS:
-                for cache in caches:
-                    cache.cache_clear()
-                gc.collect()
-                started = cpu_seconds()
-                work()
-                times[name].append(cpu_seconds() - started)
+    for _, (name, work), _ in product(range(MOST_TURNS), works.items(), range(calls_a_turn)):
+        if sum(times[name]) < ENOUGH_SECONDS:
+            for cache in caches:
+                cache.cache_clear()
+            gc.collect()
+            started = cpu_seconds()
+            work()
+            times[name].append(cpu_seconds() - started)
     return {name: min(taken) for name, taken in times.items()}
 
 
@@ -75,7 +81,8 @@ def measure(group, scale, caches):
             caches += word_caches()
         gc.collect()
         gc.freeze()  # Nothing that is timed should pay for the collector's walks over the samples.
-        for side, taken in best_cpu_seconds(works, [] if shape == "one" else caches).items():
+        best = best_cpu_seconds(works, [], 5) if shape == "one" else best_cpu_seconds(works, caches)
+        for side, taken in best.items():
             seconds[side][shape] = taken
     return sizes, seconds
 
@@ -122,6 +129,8 @@ def parsed_arguments():
 def main():
     arguments = parsed_arguments()
     restart_on_one_core()
+    compileall.compile_dir(Path(arcspan.__file__).parent, quiet=2)  # As pip does, and has done for the peers.
+    os.environ.pop("PYTHONUNBUFFERED", None)
     print(HEADER)
     misses, caches = [], []
     with tempfile.TemporaryDirectory() as scratch:

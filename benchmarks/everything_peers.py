@@ -67,10 +67,8 @@ def nltk_copy(path):
 
 def nltk_transformed(trees, method):
     """NLTK changes a tree in place, and arcspan gives a new one."""
-    copies = [tree.copy(deep=True) for tree in trees]
-    for tree in copies:
-        getattr(tree, method)()
-    return copies
+    for tree in trees:
+        getattr(tree.copy(deep=True), method)()
 
 
 def nltk_pictures(trees, style):
