@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
+from arcspan.collector import collector_paused
 from arcspan.errors import InputError, OptionError
 from arcspan.files import FilePath, format_suffix, open_output, read_chunks, source_name, split_lines
 from arcspan.formats.conllu import read_conllu
@@ -78,7 +79,8 @@ def sentences_of(source: Sentences, encoding: str = "utf-8") -> Iterator[Sentenc
 
 def read(path: FilePath, format: str | None = None, encoding: str = "utf-8") -> Document:
     """Read a file in `conllu`, `jsonl`, `ptb` or `tokens` format. The default goes by the suffix and the first row."""
-    return Document(list(read_sentences(path, format, encoding)))
+    with collector_paused():
+        return Document(list(read_sentences(path, format, encoding)))
 
 
 def write(sentences: Sentences, path: FilePath, format: str | None = None, offsets: bool = False) -> None:

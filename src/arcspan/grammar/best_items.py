@@ -16,6 +16,8 @@ from arcspan.grammar.compiled import CompiledGrammar
 
 Item = tuple[int, int, int]  # symbol, start, end
 
+_FEW_EDGES = 16  # A loop scores so few sooner than NumPy starts.
+
 
 class BestItems:
     """An edge's name is its binary rule and its split point, which is the end for a lexical rule."""
@@ -66,18 +68,41 @@ class BestItems:
         symbol, start, end = item
         grammar = self._grammar
         rules = grammar.phrasal_rules[symbol]
-        splits = np.arange(start, end + 1)[:, None]
-        scores = self._values(grammar.table[rules, 1], start, splits)
-        scores += self._values(grammar.table[rules, 2], splits, end) + grammar.ranking_scores[rules]
-        lexical = grammar.lexical_rules(self._words[start] if end == start + 1 else -1)
-        lexical = lexical[grammar.table[lexical, 0] == symbol]
-        flat = np.append(scores, grammar.ranking_scores[lexical])
+        lexical = grammar.lexical_rules(self._words[start]).tolist() if end == start + 1 else []
+        own = [rule for rule in lexical if grammar.binary.rules[rule][0] == symbol]
+        flat = self._phrasal_scores(rules, start, end)
+        if own:
+            flat = np.append(flat, grammar.ranking_scores[own])
         for index in ranked(flat):
-            if index < scores.size:
+            if index < len(flat) - len(own):
                 offset, column = divmod(index, len(rules))
                 yield self._edge(item, flat.item(index), rules.item(column), start + offset)
             else:
-                yield self._edge(item, flat.item(index), lexical.item(0), end)
+                yield self._edge(item, flat.item(index), own[0], end)
+
+    def _phrasal_scores(self, rules: NDArray[np.int64], start: int, end: int) -> Scores:
+        """The best score of each rule at each split point, split by split."""
+        grammar = self._grammar
+        if len(rules) * (end + 1 - start) <= _FEW_EDGES:
+            sides = [(grammar.binary.rules[rule], grammar.ranking_scores.item(rule)) for rule in rules.tolist()]
+            return np.array(
+                [
+                    self._value((rule.left, start, split)) + (self._value((rule.right, split, end)) + score)
+                    for split in range(start, end + 1)
+                    for rule, score in sides
+                ]
+            )
+        splits = np.arange(start, end + 1)[:, None]
+        scores = self._values(grammar.table[rules, 1], start, splits)
+        scores += self._values(grammar.table[rules, 2], splits, end) + grammar.ranking_scores[rules]
+        return scores.ravel()
+
+    def _value(self, item: Item) -> float:
+        symbol, start, end = item
+        if start == end:
+            return self._grammar.best.empty.item(symbol)
+        position = self._position(item)
+        return -np.inf if position is None else self._items.values.item(position)
 
     def _edge(self, item: Item, score: float, rule: int, split: int) -> Edge:
         _, start, end = item

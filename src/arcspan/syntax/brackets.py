@@ -97,6 +97,9 @@ def _analyse(piece: str) -> tuple[str | None, list[str | None], str | None, int]
 
     For a tag over a word, it also gives that word and how many more nodes close.
     """
+    tag, _, rest = piece.rstrip(" ").partition(" ")
+    if (word := rest.rstrip(")")).isalnum() and tag.isalnum() and (closed := len(rest) - len(word)):  # The usual case.
+        return tag, [word, *[None] * closed], word, closed - 1
     tokens = _TOKEN.findall(piece)
     label = None
     if piece[:1] != _NO_BRACKET:

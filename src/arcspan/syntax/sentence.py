@@ -120,9 +120,10 @@ class Sentence:
     def comment(self, key: str) -> str | None:
         """The value of the comment `# key = value`."""
         for line in self.comments:
-            name, equals, value = line[1:].partition("=")
-            if equals and name.strip() == key:
-                return value.strip()
+            if key in line:
+                name, equals, value = line[1:].partition("=")
+                if equals and name.strip() == key:
+                    return value.strip()
         return None
 
     @property

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -71,7 +72,11 @@ class Tree:
                 pending += reversed(node.children)
 
     def subtrees(self) -> "Iterator[Tree]":
-        return (node for node in self.walk() if isinstance(node, Tree))
+        pending: list[Tree | str] = [self]
+        while pending:
+            if not isinstance(node := pending.pop(), str):
+                yield node
+                pending += node.children[::-1]
 
     def leaves(self) -> list[str]:
         return [node for node in self.walk() if isinstance(node, str)]
@@ -83,6 +88,8 @@ class Tree:
             raise OptionError(f"markov_order must be 0 or more, not {markov_order}")
 
         def nest(label: str, children: list[Tree | str]) -> list[Tree | str]:
+            if len(children) <= 2:
+                return children
             names = [child if isinstance(child, str) else child.label for child in children]
             nested = children[-2:]
             for first in range(len(children) - 2, 0, -1):
@@ -125,13 +132,18 @@ class Tree:
     def collapse_unary(self) -> "Tree":
         """A copy in which a chain of phrases with one child each is one node, as in `S+VP`. The top node stays."""
         top = self._rebuild()
-        for node in islice(top.subtrees(), 1, None):
+        pending = top.children[:]
+        for node in pending:
+            if isinstance(node, str) or (len(below := node.children) == 1 and isinstance(below[0], str)):
+                continue
             chain = [node]
-            while len(below := chain[-1].children) == 1 and isinstance(below[0], Tree) and below[0]._is_phrase():
-                chain.append(below[0])
+            while len(below) == 1 and isinstance(link := below[0], Tree) and link._is_phrase():
+                chain.append(link)
+                below = link.children
             if len(chain) > 1:
-                node.origin = _Origin("unary", tuple(link._over([]) for link in chain))
-                node.label, node.children = "+".join(link.label for link in chain), below
+                node.origin = _Origin("unary", tuple([link._over([]) for link in chain]))
+                node.label, node.children = "+".join([link.label for link in chain]), below
+            pending += below
         return top
 
     def expand_unary(self) -> "Tree":
@@ -171,7 +183,29 @@ class Tree:
         return top
 
     def _rebuild(self, arrange: "Callable[[str, list[Tree | str]], list[Tree | str]] | None" = None) -> "Tree":
-        return _assemble(self._outline(), arrange)
+        """A copy. `arrange` may change the children of each phrase, from the leaves up."""
+        new, top = object.__new__, self._over([])
+        path = [(top, iter(self.children))]
+        while path:
+            parent, children = path[-1]
+            for child in children:
+                if isinstance(child, str):
+                    parent.children.append(child)
+                    continue
+                parent.children.append(copy := new(Tree))  # Much faster than calling Tree.
+                copy.label, copy.log_prob = child.label, child.log_prob
+                copy.added, copy.origin = child.added, child.origin
+                if len(below := child.children) == 1 and isinstance(below[0], str):
+                    copy.children = [below[0]]
+                else:
+                    copy.children = []
+                    path.append((copy, iter(below)))
+                    break
+            else:
+                path.pop()
+                if arrange:
+                    parent.children = arrange(parent.label, parent.children)
+        return top
 
     def _outline(self) -> list[Any]:
         return [
@@ -193,25 +227,28 @@ class Tree:
 
     def __str__(self) -> str:
         pieces = []
-        pending: list[Tree | str | None] = [self]
-        while pending:
-            node = pending.pop()
-            if node is None:
-                pieces.append(")")
-            elif isinstance(node, str):
-                pieces.append(" " + _UNSAFE.sub(_escape, node))
+        path: list[Iterator[Tree | str]] = [iter([self])]
+        while path:
+            for node in path[-1]:
+                if isinstance(node, str):
+                    pieces.append(" " + _escaped(node))
+                elif len(below := node.children) == 1 and isinstance(word := below[0], str):
+                    pieces.append(f" ({_escaped(node.label)} {word if word.isalnum() else _escaped(word)})")
+                else:
+                    pieces.append(" (" + _escaped(node.label))
+                    path.append(iter(below))
+                    break
             else:
-                pieces.append(" (" + _UNSAFE.sub(_escape, node.label))
-                pending.append(None)
-                pending += reversed(node.children)
-        return "".join(pieces)[1:]
+                path.pop()
+                pieces.append(")")
+        return "".join(pieces)[1:-1]
 
     def __repr__(self) -> str:
         return f"Tree.from_text({str(self)!r})"
 
 
-def _assemble(outline: list[Any], arrange: Callable[[str, list[Tree | str]], list[Tree | str]] | None = None) -> Tree:
-    """The tree of an outline, built from the leaves up. `arrange` may change each node's children."""
+def _assemble(outline: list[Any]) -> Tree:
+    """The tree of an outline, built from the leaves up."""
     built: list[Any] = []
     for entry in reversed(outline):
         if isinstance(entry, str):
@@ -219,14 +256,19 @@ def _assemble(outline: list[Any], arrange: Callable[[str, list[Tree | str]], lis
         else:
             label, child_count, log_prob, added, origin = entry
             children = [built.pop() for _ in range(child_count)]
-            built.append(Tree(label, arrange(label, children) if arrange else children, log_prob, added, origin))
+            built.append(Tree(label, children, log_prob, added, origin))
     tree: Tree = built[0]
     return tree
 
 
 def as_read_back(text: str, is_label: bool = False) -> str:
     """A word or a label after a trip through brackets: the word -LRB- is then (, and the label ( is -LRB-."""
-    return _UNSAFE.sub(_escape, text) if is_label else _ESCAPE.sub(_unescape, text)
+    return _escaped(text) if is_label else _ESCAPE.sub(_unescape, text)
+
+
+@lru_cache(maxsize=1 << 12)
+def _escaped(text: str) -> str:
+    return _UNSAFE.sub(_escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:
