@@ -8,9 +8,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import event
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Lets sums and maxima vectorise, without the flags that assume there are no infinities.
@@ -18,6 +15,7 @@ _REORDERING = {"reassoc", "nsz", "nnan"}
 
 
 def _compile(function: Function, **options: Any) -> Function:
+    numba = _numba()
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     except RuntimeError:  # No folder is writable, so compile on every run.
@@ -40,19 +38,32 @@ def vector_kernel(function: Function) -> Function:
 
 
 @cache
+def late_kernel(function: Function, *callees: Callable[..., Any]) -> Function:
+    """The kernel of a plain function that calls the plain `callees`. Until it is asked for, numba is not imported."""
+    for callee in callees:
+        _numba().extending.register_jitable(error_model="numpy")(callee)
+    return kernel(function)
+
+
+@cache
 def _announce(is_cached: bool) -> None:
     later = "later runs start at once" if is_cached else "set NUMBA_CACHE_DIR to a writable folder to do this only once"
     logging.getLogger("arcspan").warning("compiling for this machine; %s", later)
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc, unused-ignore]
-    def on_start(self, started: Any) -> None:
-        dispatcher = started.data["dispatcher"]
-        if (dispatcher.py_func.__module__ or "").startswith("arcspan."):
-            _announce(dispatcher.stats.cache_path is not None)
+@cache
+def _numba() -> Any:
+    import numba.extending
+    from numba.core import event
 
-    def on_end(self, ended: Any) -> None:
-        pass
+    class CompileNotice(event.Listener):  # type: ignore[misc, unused-ignore]
+        def on_start(self, started: Any) -> None:
+            dispatcher = started.data["dispatcher"]
+            if (dispatcher.py_func.__module__ or "").startswith("arcspan."):
+                _announce(dispatcher.stats.cache_path is not None)
 
+        def on_end(self, ended: Any) -> None:
+            pass
 
-event.register("numba:compile", _CompileNotice())
+    event.register("numba:compile", CompileNotice())
+    return numba

@@ -8,18 +8,22 @@ so that links lead upwards, except within a cycle, whose symbols are consecutive
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arcspan.chart.forest import Scores
-from arcspan.jit import kernel
+from arcspan.jit import late_kernel
 
 Numbers = NDArray[np.uint32]  # Unsigned, which spares the inner loops a test for negative indices.
 
 BEST, LOG_SUM, COUNT = range(3)  # The semirings. In each, -inf stands for an absent item.
 MAX_MODULUS = 1 << 26  # The product of two residues is exact in a float.
+
+_STEPS_A_CALL = 200
+_plain_steps_left = 300_000  # A tenth of a second, or so.
 
 # The open cell's symbols are bits in blocks of 32. Powers of two below 2³² differ modulo 37.
 _BIT_POSITIONS = np.zeros(37, np.int64)
@@ -72,14 +76,24 @@ def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int
         np.empty(pair_count + 1, np.uint32),
         np.zeros(symbol_count // 32 + 1, np.uint32),
     )
+    fill_column = _column_filler(len(words) ** 2 * (len(words) * pair_count // 6 + symbol_count + len(grammar.steps)))
     used = work = 0
     for end, word in enumerate(words, 1):
         if used + end * symbol_count > len(items.values):
             most = used + (cell_number(0, len(words)) - cell_number(0, end - 1)) * symbol_count
             items = _resized(items, used, min(most, 2 * (used + len(words) * symbol_count)))
-        used, tried = _fill_column(end, word, *grammar, *weights, *items, *scratch)
-        work += tried
+        used, tried = fill_column(end, word, *grammar, *weights, *items, *scratch)
+        work += int(tried)
     return _resized(items, used, used), work
+
+
+def _column_filler(most_steps: int) -> Callable[..., tuple[int, int]]:
+    """The first few small charts are filled in plain Python, which is over sooner than numba can start."""
+    global _plain_steps_left
+    _plain_steps_left -= most_steps + _STEPS_A_CALL
+    if _plain_steps_left >= 0:
+        return np.errstate(all="ignore")(_fill_column)  # Unsigned numbers wrap round, and counts may overflow.
+    return late_kernel(_fill_column, cell_number, _add_product, _relax, _sum_chains)
 
 
 def _resized(items: Items, used: int, size: int) -> Items:
@@ -90,10 +104,8 @@ def _resized(items: Items, used: int, size: int) -> Items:
 
 
 _signed: Any = np.int64  # In a kernel, int() leaves an unsigned number unsigned.
-_cell_number = kernel(cell_number)
 
 
-@kernel
 def _add_product(semiring: int, modulus: float, total: float, first: float, second: float) -> float:
     """total ⊕ first ⊗ second"""
     if semiring == COUNT:
@@ -106,7 +118,6 @@ def _add_product(semiring: int, modulus: float, total: float, first: float, seco
     return high
 
 
-@kernel
 def _fill_column(
     end: int,
     word: int,
@@ -132,7 +143,7 @@ def _fill_column(
 ) -> tuple[int, int]:
     symbol_count = len(slots)
     first_pair, word_place = np.uint64(symbol_count), len(totals) - 1
-    used, work = _signed(cell_starts[_cell_number(end - 1, end)]), 0
+    used, work = _signed(cell_starts[cell_number(end - 1, end)]), 0
     for start in range(end - 1, -1, -1):
         trigger_count = 0
         if start == end - 1 and word >= 0:
@@ -140,7 +151,7 @@ def _fill_column(
             totals[word_place] = 1.0 if semiring == COUNT else 0.0
 
         for split in range(start + 1, end):
-            right_cell, left_cell = _cell_number(split, end), _cell_number(start, split)
+            right_cell, left_cell = cell_number(split, end), cell_number(start, split)
             if cell_starts[right_cell] == cell_starts[right_cell + 1]:
                 continue
             bound = 2 if split == end - 1 else 1
@@ -206,11 +217,10 @@ def _fill_column(
 
         for block in range(len(present)):
             present[block] = 0
-        cell_starts[_cell_number(start, end) + 1] = used
+        cell_starts[cell_number(start, end) + 1] = used
     return used, work
 
 
-@kernel
 def _relax(
     first: int,
     last: int,
@@ -235,7 +245,6 @@ def _relax(
                     sources[parent, 1] = start if steps[step, 2] else end
 
 
-@kernel
 def _sum_chains(first: int, last: int, offset: int, closures: Scores, modulus: float, totals: Scores) -> None:
     """Sum over every chain of links within a cycle."""
     size = last - first
