@@ -10,6 +10,7 @@ from arcspan.chart.projective import DEPENDENT, GRANDPARENT, HEAD, ORDERS, SENTE
 from arcspan.jit import inner_kernel, kernel
 
 _LEAST_GAIN = 1e-9  # More than rounding, so that the climb ends.
+_FIRST, _NEXT = range(2)  # Lists of children: a head's first one, and a child's next sibling. 0 ends a list.
 
 
 class Summit(NamedTuple):
@@ -47,6 +48,7 @@ def _climb(
     heads, scores = np.full((len(starts), size), -1, np.int32), np.full(len(starts), -np.inf)
     gains, best_gains = np.empty(len(arcs)), np.full(len(arcs), -np.inf)
     numbers, tree, held = np.empty((size, size), np.int32), np.empty(size, np.int32), np.zeros(size)
+    children = np.empty((2, size), np.int32)
     end = 0
     for sentence in range(len(starts)):
         first = end
@@ -62,13 +64,17 @@ def _climb(
                 continue
             while True:
                 total = 0.0
-                for word in range(1, size):
+                for word in range(size):
+                    children[_FIRST, word] = 0
+                for word in range(size - 1, 0, -1):
                     if tree[word] >= 0:
+                        children[_NEXT, word], children[_FIRST, tree[word]] = children[_FIRST, tree[word]], word
                         held[word] = _part_score(table, numbers, tree, word, siblings, grandparents)
                         total += held[word]
                 best, most = -1, _LEAST_GAIN
                 for arc in range(first, end):
-                    gains[arc] = _gain(table, numbers, tree, held, arcs[arc, 1], arcs[arc, 2], siblings, grandparents)
+                    head, word = arcs[arc, 1], arcs[arc, 2]
+                    gains[arc] = _gain(table, numbers, tree, children, held, head, word, siblings, grandparents)
                     if gains[arc] > most:
                         best, most = arc, gains[arc]
                 if best < 0:
@@ -88,6 +94,7 @@ def _gain(
     table: Table,
     numbers: Indices,
     tree: Indices,
+    children: Indices,
     held: Scores,
     head: int,
     word: int,
@@ -102,9 +109,11 @@ def _gain(
     if above or not head:  # A cycle, or a second root.
         return -np.inf
     tree[word], gain = head, 0.0
-    for other in range(1, len(tree)):
-        if tree[other] == head or tree[other] == old or tree[other] == word:
+    for parent in (np.int64(head), np.int64(old), np.int64(word)):
+        other = children[_FIRST, parent]
+        while other:
             gain += _part_score(table, numbers, tree, other, siblings, grandparents) - held[other]
+            other = children[_NEXT, other]
     tree[word] = old
     return gain
 

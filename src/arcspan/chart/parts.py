@@ -1,10 +1,13 @@
 """Tables of parts, with the columns of `chart.projective`: their lower-order pieces, and their trees."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arcspan.chart.forest import Flags, Indices
 from arcspan.chart.projective import DEPENDENT, GRANDPARENT, HEAD, ORDERS, SENTENCE, SIBLING
 from arcspan.jit import kernel
+
+Wide = NDArray[np.intp]
 
 PART_ROLES = {
     "arc": (HEAD, DEPENDENT),
@@ -33,23 +36,31 @@ def distinct_parts(parts: Indices, kind: str, size: int) -> tuple[Indices, Indic
 def all_parts(allowed: Flags, order: str) -> Indices:
     """Every part whose arcs are all allowed, whether or not a projective tree holds it."""
     siblings, grandparents = ORDERS[order]
-    sentences, heads, words = allowed.nonzero()
+    sentences, heads, words = np.unravel_index(np.flatnonzero(allowed), allowed.shape)
     parts = np.stack([sentences, np.zeros_like(heads), heads, heads, words], axis=1).astype(np.int32)
-    places = np.arange(allowed.shape[1])
+    size = allowed.shape[1]
     if siblings:
-        between = (places > np.minimum(heads, words)[:, None]) & (places < np.maximum(heads, words)[:, None])
-        rows, chosen = ((allowed[sentences, heads] & between) | (places == heads[:, None])).nonzero()
+        below = allowed | np.eye(size, dtype=bool)
+        rows, chosen = _marked(below, parts, np.minimum(heads, words + 1), np.maximum(heads + 1, words))
         parts = parts[rows]
         parts[:, SIBLING] = chosen
     if grandparents:
-        above = allowed[parts[:, SENTENCE], :, parts[:, HEAD]]
-        above[:, 0] |= parts[:, HEAD] == 0
-        rows, chosen = (
-            above & (places != parts[:, DEPENDENT, None]) & ((places != parts[:, SIBLING, None]) | (places == 0))
-        ).nonzero()
+        above = allowed.transpose(0, 2, 1).copy()
+        above[:, 0, 0] = True
+        rows, chosen = _marked(above, parts, 0, size)
         parts = parts[rows]
         parts[:, GRANDPARENT] = chosen
+        parts = parts[(chosen != parts[:, DEPENDENT]) & ((chosen != parts[:, SIBLING]) | (chosen == 0))]
     return parts
+
+
+def _marked(flags: Flags, parts: Indices, start: Wide | int, end: Wide | int) -> tuple[Wide, Wide]:
+    """Each part's number with each place that is set in `flags[its sentence, its head, start:end]`, in order."""
+    size, marks = flags.shape[1], np.flatnonzero(flags)
+    row = (parts[:, SENTENCE].astype(np.intp) * size + parts[:, HEAD]) * size
+    first, last = marks.searchsorted(row + start), marks.searchsorted(row + end)
+    numbers = np.repeat(np.arange(len(parts)), last - first)
+    return numbers, marks[np.arange(len(numbers)) + (last - np.cumsum(last - first))[numbers]] % size
 
 
 def heads_of(parts: Indices, shape: tuple[int, ...]) -> Indices:
