@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -104,6 +105,14 @@ def test_a_damaged_compressed_file_is_named(tmp_path, read):
     (tmp_path / "bad.bin.zst").write_bytes(b"\x28\xb5\x2f\xfd" + b"\xff" * 50)
     with pytest.raises(arcspan.InputError, match=r"bad\.bin\.zst"):
         read(tmp_path / "bad.bin.zst")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+def test_a_full_standard_output_is_named():
+    with Path("/dev/full").open("w") as full:
+        arguments = [sys.executable, "-m", "arcspan", "info", ROOT / INPUTS["in.conllu"]]
+        done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "Error: the output cannot be written: No space left on device\n")
 
 
 @pytest.mark.parametrize("name", ["format2-fast", "format2-accurate", "format2-lexicalised", "format1-paper"])

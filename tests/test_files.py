@@ -45,9 +45,13 @@ def test_undecodable_bytes_are_placed(data, message, tmp_path):
         list(read_chunks(tmp_path / "bad"))
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
+@pytest.mark.parametrize("is_unnamed", [True, False])
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch, is_unnamed):
+    if not is_unnamed:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
     path = tmp_path / "out"
-    path.write_text("old")
+    with open_output(path) as stream:
+        stream.write(b"old")
     with pytest.raises(KeyboardInterrupt), open_output(path) as stream:
         stream.write(b"new")
         raise KeyboardInterrupt

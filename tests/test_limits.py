@@ -30,6 +30,14 @@ def test_characters_in_a_line(parser, format):
         list(parser.split("Go\n" + "a" * 1_000_001, format))
 
 
+def test_an_endless_line_is_refused_before_it_is_read_to_the_end(parser, monkeypatch):
+    chunks = iter(["Go\n", *["la " * 10_000] * 1000])
+    monkeypatch.setattr("arcspan.corpus.read_chunks", lambda *_: chunks)
+    with pytest.raises(LimitError, match=r"in\.txt, line 2"):
+        arcspan.parse_files("in.txt", model=parser, format="lines")
+    assert len(list(chunks)) > 900
+
+
 def test_characters_in_a_sentence(parser, monkeypatch):
     monkeypatch.setattr(tokenizer, "MAX_SENTENCE_CHARACTERS", 300_000)
     assert len(list(parser.split("a" * 300_000 + "\n\n" + "b" * 300_000))) == 2

@@ -22,6 +22,7 @@ BYTE_ORDER_MARK = "\ufeff"
 _COMPRESSION_SUFFIXES = (".gz", ".xz", ".bz2", ".zst")
 _ENCODING_ADVICE = "name its encoding with --encoding, such as cp1252 or utf-16"
 _OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+_DESCRIPTORS = Path("/proc/self/fd")
 _CHUNK_BYTES = 1 << 16
 
 
@@ -146,7 +147,9 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
             with Path(path).open("ab") as stream:  # A device or a pipe cannot be replaced.
                 yield stream
         else:
-            with _replacing(Path(path)) as temporary, xopen(temporary, "wb", threads=0) as compressed:
+            suffix = Path(path).suffix.lower()
+            compression = suffix[1:] if suffix in _COMPRESSION_SUFFIXES else None
+            with _replacing(path) as draft, xopen(draft, "wb", threads=0, format=compression) as compressed:
                 yield compressed
     except BrokenPipeError:
         raise
@@ -156,16 +159,28 @@ def open_output(path: FilePath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    target = path.resolve()
-    temporary = target.with_name(f".arcspan-{os.urandom(6).hex()}.part{path.suffix.lower()}")
+def _replacing(path: FilePath) -> Iterator[Path]:
+    """Where it can be, the draft has no name until it is complete, so that not even SIGKILL leaves it behind."""
+    target = Path(os.path.realpath(path))
+    named = target.with_name(f".arcspan-{os.urandom(6).hex()}.part")
+    unnamed = _unnamed_file(target.parent)
     try:
-        temporary.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, temporary)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(target)
+        with named.open("xb") if unnamed is None else os.fdopen(unnamed, "wb") as file:
+            draft = named if unnamed is None else _DESCRIPTORS / str(unnamed)
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield draft
+            os.fsync(file.fileno())
+            if unnamed is not None:
+                os.link(draft, named, src_dir_fd=unnamed)  # Only with a descriptor does it follow the link.
+        named.replace(target)
     finally:
-        temporary.unlink(missing_ok=True)
+        named.unlink(missing_ok=True)
+
+
+def _unnamed_file(folder: Path) -> int | None:
+    """Linux has them, on most file systems."""
+    if hasattr(os, "O_TMPFILE") and _DESCRIPTORS.is_dir():
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    return None

@@ -16,6 +16,7 @@ from arcspan.formats.text import numbered_lines, paragraphs, sentence_from_words
 from arcspan.model_file import BUNDLED, ModelFile
 from arcspan.neural.graph import OnnxGraph
 from arcspan.stages.annotator import Annotator, AnnotatorSpec
+from arcspan.stages.contracts import checked_graphs
 from arcspan.stages.run import Options, Report, Run
 from arcspan.stages.streaming import map_windows
 from arcspan.stages.tokenizer import Tokenizer
@@ -115,7 +116,7 @@ class Parser:
         if format == "text":
             sentences = self._tokenizer.split_text(paragraphs(chunks))
         elif format == "lines":
-            sentences = self._tokenizer.split_lines(numbered_lines(split_lines(chunks)))
+            sentences = self._tokenizer.split_lines(numbered_lines(split_lines(chunks), source))
         else:
             sentences = READERS[format](split_lines(chunks), source)
         for number, sentence in enumerate(sentences):
@@ -145,7 +146,10 @@ def _annotator_of(model: ModelFile) -> "Annotator | GrammarAnnotator":
         return GrammarAnnotator(model.spec("grammar", GrammarSpec), model.arrays)
     graphs = {name: OnnxGraph(graph, name, model.source) for name, graph in model.graphs.items()}
     vocabulary = model.arrays["vocabulary"].astype(np.int64).ravel()
-    return Annotator(model.spec("annotator", AnnotatorSpec), vocabulary, graphs)
+    spec = model.spec("annotator", AnnotatorSpec)
+    if model.source == source_name(BUNDLED):  # The checks cost about 2% of the time.
+        return Annotator(spec, vocabulary, graphs)
+    return Annotator(spec, vocabulary, checked_graphs(graphs, spec, model.source))
 
 
 def load(path: FilePath | None = None) -> Parser:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import accumulate
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -125,6 +125,14 @@ def start(parser, tmp_path, small_pieces, monkeypatch):
         yield started
 
 
+def has_written(process):
+    """The draft of its output has no name, so it is found among the open files."""
+    with suppress(OSError):
+        return any(
+            file.stat().st_nlink == 0 < file.stat().st_size for file in Path(f"/proc/{process.pid}/fd").iterdir()
+        )
+
+
 def ending_of(process):
     process.join(60)
     return process.exitcode, Path("log").read_text()
@@ -144,14 +152,14 @@ def test_a_stopped_run_leaves_the_old_output_and_no_process(start, victim, numbe
     Path("in.txt").write_text(prose(1000, ["\n\n"]) * 50)
     Path("out").write_text("old")
     process = start("in.txt", "-o", "out", "--jobs", "2")
-    wait_for(lambda: any(part.stat().st_size for part in Path().glob(".arcspan-*")))
+    wait_for(lambda: has_written(process))
     children = psutil.Process(process.pid).children()
     os.kill({"all": -process.pid, "coordinator": process.pid, "worker": children[-1].pid}[victim], number)
     ended_with, log = ending_of(process)
     assert (ended_with, log.partition(",")[0]) == (status, message)
     wait_for(lambda: all(map(has_ended, children)))
     assert Path("out").read_text() == "old"
-    assert status == -9 or not list(Path().glob(".arcspan-*"))
+    assert not list(Path().glob(".arcspan-*"))
 
 
 def disguised(number):

@@ -2,6 +2,7 @@ import io
 import itertools
 import re
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -170,6 +171,15 @@ def test_curly_quotes_and_no_break_spaces_parse_as_plain_ones(parser, marks):
     document = parser(typed)
     assert analysis(document) == analysis(parser(text))
     assert all(typed[word.start : word.end] == word.form for word in document.words)
+
+
+@pytest.mark.parametrize("name", ["format2-fast", "format2-accurate"])
+def test_lemmas_and_word_pieces_do_not_depend_on_how_accents_and_quotes_are_typed(name):
+    parser = arcspan.load(Path(__file__).parents[1] / "saved" / f"{name}.arcspan")
+    (plain,) = parser([["été", "l'"]], confidence=True)
+    parser._annotator._lemmatizer._lexicon |= {f"{w.form}\t{w.upos}\t{w.xpos}": "known" for w in plain}
+    (typed,) = parser([[unicodedata.normalize("NFD", "été"), "l’"]], confidence=True)
+    assert (typed.lemmas, typed.misc) == (["known", "known"], plain.misc)
 
 
 def test_a_multiword_token_is_cut_between_decomposed_accents():

@@ -1,5 +1,6 @@
 """The command line: one thin file for each command, imported only when it is called."""
 
+import errno
 import logging
 import os
 import sys
@@ -32,9 +33,13 @@ class _Commands(click.Group):
             raise click.UsageError(str(error)) from None
         except ArcspanError as error:
             raise click.ClickException(str(error)) from None
-        except BrokenPipeError:
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit.
-            ctx.exit(0)
+            if error.errno == errno.EPIPE:
+                ctx.exit(0)
+            raise click.ClickException(f"the output cannot be written: {error.strerror}") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

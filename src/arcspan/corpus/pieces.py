@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from arcspan.corpus.cuts import Cut, quick_cut, slow_cut
 from arcspan.errors import InputError
 from arcspan.files import count_line_ends
+from arcspan.formats.text import MAX_LINE_CHARACTERS
 from arcspan.parser import Parser
 from arcspan.syntax.spacing import SPACES
 
@@ -87,6 +88,9 @@ def _pieces(parser: Parser, number: int, given: Input, size: int) -> Iterator[Pi
                     cut = quick_cut(parser, seen, least, given.format) or slow_cut(parser, seen, least, given.format)
                 except InputError:  # The worker meets the same fault, after the sentences before it.
                     yield replace(piece, text=text, end=length, is_whole=False)
+                    return
+                if cut is None and given.format in ("lines", "tokens") and len(seen) - least > MAX_LINE_CHARACTERS:
+                    yield replace(piece, text=text, end=length, is_whole=False)  # The worker refuses the line.
                     return
                 if cut is None:
                     chunks, wanted = [text], 2 * wanted  # Doubling keeps a giant sentence linear.

@@ -27,7 +27,12 @@ _TABLE = np.zeros(sys.maxunicode + 1, np.int32)  # Filled as characters are met.
 
 def fold(text: str) -> str:
     """The spelling under which words are looked up: lower case, composed, with plain quotes."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower()).translate(_PLAIN_QUOTES)
+    return plain(text.lower())
+
+
+def plain(text: str) -> str:
+    """Composed, with plain quotes."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_QUOTES)
 
 
 def compose(text: str) -> tuple[str, NDArray[np.int64] | None]:
@@ -48,10 +53,10 @@ def _describe(character: str) -> int:
         return SPACE << CLASS_SHIFT | ord(" ")
     category = unicodedata.category(character)
     kind = _CLASSES.get(category) or _CLASSES.get(category[0], SYMBOL)
-    plain = unicodedata.normalize("NFKC", fold(character))
+    folded = unicodedata.normalize("NFKC", fold(character))
     if category == "Nd":
-        plain = "0"
-    return kind << CLASS_SHIFT | ord(plain if len(plain) == 1 else character)
+        folded = "0"
+    return kind << CLASS_SHIFT | ord(folded if len(folded) == 1 else character)
 
 
 def encode(text: str) -> Characters:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from arcspan.neural.characters import plain
 from arcspan.neural.graph import Array, Graph
 from arcspan.stages.batch import Batch
 from arcspan.syntax.sentence import BLANK
@@ -61,13 +62,18 @@ class Lemmatizer:
 
     def __call__(self, batch: Batch, states: Array) -> None:
         forms = batch.column("forms")
-        keys = map(lexicon_key, zip(forms, batch.column("upos"), batch.column("xpos")))
+        keys = list(map(lexicon_key, zip(forms, batch.column("upos"), batch.column("xpos"))))
         lemmas = list(map(self._lexicon.get, keys))
+        if not "".join(forms).isascii():
+            lemmas = [lemma or self._look_up_plainly(key) for lemma, key in zip(lemmas, keys)]
         if new := [word for word, lemma in enumerate(lemmas) if lemma is None]:
             (scores,) = self._score_edits(states[batch.positions[new]])
             for row, (word, best) in enumerate(zip(new, scores.argmax(axis=1).tolist())):
                 lemmas[word] = self._edit(forms[word], best, scores[row])
         batch.fill("lemmas", lemmas, batch.given("lemmas"))
+
+    def _look_up_plainly(self, key: str) -> str | None:
+        return self._lexicon.get(unicodedata.normalize("NFC", key)) or self._lexicon.get(plain(key))
 
     def _edit(self, form: str, best: int, scores: Array) -> str:
         form = unicodedata.normalize("NFC", form)

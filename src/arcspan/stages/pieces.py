@@ -6,6 +6,7 @@ from functools import lru_cache
 from importlib.util import find_spec
 from itertools import accumulate, chain
 from typing import Annotated, NamedTuple
+from unicodedata import normalize
 
 import msgspec
 import numpy as np
@@ -17,14 +18,15 @@ from arcspan.stages.batch import Batch, padded_size
 _MOST_CHARACTERS = 100  # Of a word. Of more pieces than `_MOST_PIECES`, those in the middle are dropped.
 _MOST_PIECES = 8
 _PIECES_AT_ONCE, _PIECES_IN_FEW_CALLS = 1024, 32_768
+_Piece = Annotated[int, msgspec.Meta(ge=0, lt=1 << 31)]
 
 
 class PieceSpec(msgspec.Struct):
     tokenizer: str  # The JSON of the `tokenizers` library.
-    opening: list[int]  # The special pieces around a window.
-    closing: list[int]
-    padding: int
-    window: Annotated[int, msgspec.Meta(ge=4)]  # The most pieces of text that the transformer reads at once.
+    opening: list[_Piece]  # The special pieces around a window.
+    closing: list[_Piece]
+    padding: _Piece
+    window: Annotated[int, msgspec.Meta(ge=4, lt=1 << 31)]  # The most pieces of text that are read at once.
 
 
 class Windows(NamedTuple):
@@ -51,7 +53,8 @@ class PieceReader:
         self.pieces_of = lru_cache(1 << 16)(self._cut)
 
     def _cut(self, form: str) -> list[int]:
-        pieces: list[int] = self._tokenizer.encode(f" {form[:_MOST_CHARACTERS]}", add_special_tokens=False).ids
+        spelling = normalize("NFC", form)[:_MOST_CHARACTERS]
+        pieces: list[int] = self._tokenizer.encode(f" {spelling}", add_special_tokens=False).ids
         return pieces[:-1][: _MOST_PIECES - 1] + pieces[-1:] or [self._spec.padding]
 
     def _padded(self, lengths: list[int]) -> list[int]:
