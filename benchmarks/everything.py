@@ -7,7 +7,6 @@ left out. The table goes to standard output, and the rows that miss a target to 
 """
 
 import argparse
-import compileall
 import gc
 import os
 import re
@@ -25,8 +24,6 @@ from everything_inputs import SHAPES, Inputs
 from everything_models import decoding, parsing, start_up, training
 from everything_trees import drawing, evaluation, formats, grammars
 from harness import restart_on_one_core
-
-import arcspan
 
 SECTIONS = (parsing, formats, evaluation, drawing, decoding, grammars, training, start_up)
 LEAST_RATIO, MOST_START_SECONDS = 2, 0.3
@@ -129,7 +126,6 @@ def parsed_arguments():
 def main():
     arguments = parsed_arguments()
     restart_on_one_core()
-    compileall.compile_dir(Path(arcspan.__file__).parent, quiet=2)  # As pip does, and has done for the peers.
     os.environ.pop("PYTHONUNBUFFERED", None)
     print(HEADER)
     misses, caches = [], []

@@ -9,13 +9,14 @@ from functools import cached_property
 from itertools import cycle, islice
 from pathlib import Path
 
+from harness import UNSEEN_GENRES
+
 import arcspan
 from arcspan import Sentence, Tree
 from arcspan.syntax.transforms import cleaned
 
 SHAPES = ("one", "usual", "tenfold", "short", "long")
 ONE_WORDS, SHORT_WORDS, LONG_WORDS = 20, 6, 500
-RAW_GENRES = ("oanc_travel", "oanc_nonfiction", "fiction")
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 _COLUMNS = ("forms", "lemmas", "upos", "xpos", "feats", "deprels", "deps", "misc", "starts", "ends")
@@ -150,7 +151,7 @@ class Inputs:
 
     @cached_property
     def raw(self):
-        genres = [self._unpacked(f"en_raw/{genre}.txt.xz").split("\n") for genre in RAW_GENRES]
+        genres = [self._unpacked(f"en_raw/{genre}.txt.xz").split("\n") for genre in UNSEEN_GENRES]
         turns = islice(zip(*genres), 800)
         sentences = list(self.parser.split("\n\n".join(line for turn in turns for line in turn)))
         for sentence in sentences:

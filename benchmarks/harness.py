@@ -1,20 +1,23 @@
 """What the benchmarks share: one core, a fair environment, test text, and the spaCy baseline."""
 
+import compileall
 import gc
 import lzma
 import os
 import re
 import sys
 import time
+from importlib.util import find_spec
 from itertools import zip_longest
 from pathlib import Path
 
 GENRES = ("blog_18f", "fiction", "onestop_news", "stackexchange_posts", "wikipedia_gap")
+UNSEEN_GENRES = ("oanc_travel", "oanc_nonfiction", "fiction")  # The bundled model was not trained on them.
 SPACY_BATCH_SIZES = (16, 32, 64, 128, 256, 1000)
 
 
 def restart_on_one_core():
-    """Run this script again, pinned to one core, without settings that slow NumPy's BLAS."""
+    """Run this script again, pinned to one core, without settings that slow NumPy's BLAS, from bytecode."""
     if (
         os.environ.get("OMP_NUM_THREADS") != "1"
         or len(os.sched_getaffinity(0)) > 1
@@ -23,15 +26,16 @@ def restart_on_one_core():
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
         os.execve(sys.executable, [sys.executable, *sys.argv], environment | {"OMP_NUM_THREADS": "1"})
+    compileall.compile_dir(Path(find_spec("arcspan").origin).parent, quiet=2)  # As pip has done for the peers.
 
 
-def raw_paragraphs(data: Path, words: int):
-    """Paragraphs of five genres in turn, with no sentence repeated, until they hold `words` words between spaces."""
-    genres = [
-        lzma.decompress((data / "en_raw" / f"{genre}.txt.xz").read_bytes()).decode().split("\n") for genre in GENRES
+def raw_paragraphs(data: Path, words: int, genres=GENRES):
+    """Paragraphs of the genres in turn, with no sentence repeated, until they hold `words` words between spaces."""
+    texts = [
+        lzma.decompress((data / "en_raw" / f"{genre}.txt.xz").read_bytes()).decode().split("\n") for genre in genres
     ]
     chosen, seen = [], set()
-    for paragraph in filter(None, (paragraph for turn in zip_longest(*genres) for paragraph in turn)):
+    for paragraph in filter(None, (paragraph for turn in zip_longest(*texts) for paragraph in turn)):
         sentences = re.split(r"(?<=[.!?])\s+", paragraph)
         if seen.isdisjoint(sentences) and len(set(sentences)) == len(sentences):
             seen.update(sentences)

@@ -13,7 +13,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from harness import best_seconds, load_spacy, raw_paragraphs, restart_on_one_core, seconds, spacy_words
+from harness import UNSEEN_GENRES, best_seconds, load_spacy, raw_paragraphs, restart_on_one_core, seconds, spacy_words
 
 import arcspan
 
@@ -90,10 +90,7 @@ def start_up(spacy_path, folder):
         for command in ([*PARSE, "--text", SENTENCE], [sys.executable, "-c", script])
     )
     row("Start to first tree", f"{ours:.2f} s", f"{theirs:.2f} s", theirs / ours)
-    row(
-        "The first run ever, which compiles",
-        f"{run([*PARSE, '--text', SENTENCE], NUMBA_CACHE_DIR=str(folder)):.1f} s",
-    )
+    row("The first run ever, which compiles", f"{run([*PARSE, '--text', SENTENCE], NUMBA_CACHE_DIR=str(folder)):.1f} s")
 
 
 def memory(data, words, path):
@@ -112,7 +109,7 @@ def main():
     options.add_argument("--words", type=int, default=200_000)
     arguments = options.parse_args()
     restart_on_one_core()
-    paragraphs = raw_paragraphs(arguments.data, arguments.words)
+    paragraphs = raw_paragraphs(arguments.data, arguments.words, UNSEEN_GENRES)
     parser, nlp = arcspan.load(), load_spacy(arguments.spacy, paragraphs[:400])
     parser(paragraphs[0])
     with tempfile.TemporaryDirectory() as folder:

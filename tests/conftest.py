@@ -52,10 +52,7 @@ def command(tmp_path):
 
     def run(*arguments, stdin=b""):
         done = subprocess.run(
-            [sys.executable, "-m", "arcspan", *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            cwd=tmp_path,
+            [sys.executable, "-m", "arcspan", *map(str, arguments)], input=stdin, capture_output=True, cwd=tmp_path
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert "Traceback" not in done.stderr, done.stderr

@@ -44,17 +44,11 @@ def toy_treebank(size, seed):
         verb, word = 3 + 2 * negated, draw.choice(["see", "chase", "feed"])
         rows = phrase(1, verb, "nsubj")
         if negated:
-            rows += [
-                ["do", "do", "AUX", "VBP", "_", verb, "aux"],
-                ["n't", "not", "PART", "RB", "_", verb, "advmod"],
-            ]
+            rows += [["do", "do", "AUX", "VBP", "_", verb, "aux"], ["n't", "not", "PART", "RB", "_", verb, "advmod"]]
         rows += [[word, word, "VERB", "VB", "_", 0, "root"], *phrase(verb + 1, verb, "obj")]
         if preposition := draw.choice([None, "of", "near"]):
             head, label = (verb + 2, "nmod") if preposition == "of" else (verb, "obl")
-            rows += [
-                [preposition, preposition, "ADP", "IN", "_", verb + 5, "case"],
-                *phrase(verb + 4, head, label),
-            ]
+            rows += [[preposition, preposition, "ADP", "IN", "_", verb + 5, "case"], *phrase(verb + 4, head, label)]
         rows.append([".", ".", "PUNCT", ".", "_", verb, "punct"])
         rows[0][0] = rows[0][0].capitalize()
         lines = [

@@ -47,10 +47,7 @@ def test_new_words_get_lemmas_by_edits(parser):
 @pytest.mark.parametrize("projective", [True, False])
 @pytest.mark.parametrize("order", ORDERS)
 def test_every_tree_is_well_formed_and_the_same_alone_or_in_a_batch(parser, order, projective):
-    awkward = [
-        "Doors Open Noon Tickets Sold Out Bring Cash",
-        "The fence the goat the vet treated kicked fell .",
-    ]
+    awkward = ["Doors Open Noon Tickets Sold Out Bring Cash", "The fence the goat the vet treated kicked fell ."]
     given = [*word_salad(150, 40), *map(str.split, awkward)]
     for words, sentence in zip(given, parser(given, order=order, projective=projective), strict=True):
         assert_well_formed(sentence)
@@ -87,11 +84,7 @@ def test_long_sentences_are_parsed_whole_beside_short_ones(parser):
         *["It rained ."] * 60,
     ]
     documents = list(parser.pipe(texts))
-    assert [[len(sentence) for sentence in document] for document in documents] == [
-        [1205],
-        [642],
-        *[[3]] * 60,
-    ]
+    assert [[len(sentence) for sentence in document] for document in documents] == [[1205], [642], *[[3]] * 60]
     for document in documents:
         assert_well_formed(document.sentences[0])
 
@@ -130,14 +123,7 @@ def test_threads_and_pickling_change_nothing(parser):
 
 def test_only_predicted_columns_change(parser):
     text = conllu(
-        "# sent_id = k1",
-        "# note = a=b",
-        "1 We _ _ Gloss=us",
-        "2-3 cannot",
-        "2 can",
-        "3 not",
-        "3.1 go",
-        "4 stay",
+        "# sent_id = k1", "# note = a=b", "1 We _ _ Gloss=us", "2-3 cannot", "2 can", "3 not", "3.1 go", "4 stay"
     )
     document = from_conllu(text)
     parsed = parser(document)
@@ -191,14 +177,7 @@ def test_a_surprising_kept_tag_brings_common_features(parser):
 def test_checked_words_keep_their_values_and_a_kept_tag_binds_the_others(parser):
     (sentence,) = parser("They can fish.")
     fish = sentence.words[2]
-    fish.upos, fish.xpos, fish.feats, fish.head, fish.deprel, fish.misc = (
-        "NOUN",
-        "_",
-        "_",
-        2,
-        "obj",
-        "Checked=Yes",
-    )
+    fish.upos, fish.xpos, fish.feats, fish.head, fish.deprel, fish.misc = ("NOUN", "_", "_", 2, "obj", "Checked=Yes")
     fish = parser(sentence).words[2]
     assert (fish.upos, fish.xpos[:2], fish.feats, fish.head, fish.deprel) == ("NOUN", "NN", "_", 2, "obj")
 
@@ -220,11 +199,7 @@ def rewritten(path, changes):
 @pytest.mark.parametrize(
     ("member", "change", "message"),
     [
-        (
-            "manifest.json",
-            lambda data: data.replace(b'"format_version":2', b'"format_version":99'),
-            "upgrade arcspan",
-        ),
+        ("manifest.json", lambda data: data.replace(b'"format_version":2', b'"format_version":99'), "upgrade arcspan"),
         ("manifest.json", lambda data: data[:500], "damaged at manifest.json"),
         ("manifest.json", lambda data: data.replace(b'"root":"root"', b'"root":7'), "damaged: .*root"),
         ("vocabulary.npy", lambda data: data.replace(b"'<i8'", b"'|O' "), "damaged at vocabulary.npy"),

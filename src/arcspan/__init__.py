@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from arcspan.syntax.tree import Tree
     from arcspan.training import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Unless this is set before it loads, ONNX Runtime keeps a device id in the home folder and reports to its makers.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

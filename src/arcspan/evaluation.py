@@ -88,7 +88,7 @@ class Comparison:
 
 def _kinds_to_score(gold: list[Sentence], system: list[Sentence]) -> tuple[bool, bool]:
     """Whether to give the CoNLL 2018 scores, and whether to give bracket scores."""
-    gold_heads, system_heads = (any(s.heads.count(None) < len(s.heads) for s in side) for side in (gold, system))
+    gold_heads, system_heads = (any(s.has_heads for s in side) for side in (gold, system))
     gold_trees, system_trees = (any(s.tree is not None for s in side) for side in (gold, system))
     if gold_trees and system_trees:
         return gold_heads and system_heads, True

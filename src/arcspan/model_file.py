@@ -71,12 +71,7 @@ class ModelFile:
                     raise ModelError(cause, source)
                 manifest = msgspec.json.decode(described, type=_Manifest)
                 model = cls(
-                    manifest.about,
-                    {name: raw.copy() for name, raw in manifest.stages.items()},
-                    {},
-                    {},
-                    source,
-                    version,
+                    manifest.about, {name: raw.copy() for name, raw in manifest.stages.items()}, {}, {}, source, version
                 )
                 for place in archive.namelist():
                     name, _, suffix = place.rpartition(".")

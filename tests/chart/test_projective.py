@@ -139,12 +139,7 @@ def test_independent_arcs_are_pruned_on_their_own_probability():
     scores = np.full((1, 4, 4), -9.0)
     scores[0, :, 1] = [3, 0, -2, -3]  # Probabilities 0.95, itself, 0.12 and 0.047.
     no_tree = np.full((1, 4), -1, np.int32)
-    assert likely_arcs(scores, lengths_of(3), no_tree, 1.0, 0.1, 9, True)[0].sum(axis=1).tolist() == [
-        1,
-        0,
-        1,
-        0,
-    ]
+    assert likely_arcs(scores, lengths_of(3), no_tree, 1.0, 0.1, 9, True)[0].sum(axis=1).tolist() == [1, 0, 1, 0]
 
 
 @every_order

@@ -87,9 +87,7 @@ def test_a_closed_pipe_ends_the_run_quietly(parser, tmp_path):
     parser("Compile first.")
     (tmp_path / "in.txt").write_text("Geese fly. " * 5000)
     with subprocess.Popen(
-        [sys.executable, "-m", "arcspan", "parse", tmp_path / "in.txt"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        [sys.executable, "-m", "arcspan", "parse", tmp_path / "in.txt"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:
         process.stdout.readline()
         process.stdout.close()

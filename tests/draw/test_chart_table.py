@@ -53,11 +53,7 @@ def test_a_cell_has_probability_factors_and_every_split(alice):
 
 def test_long_rules_and_empty_children_show_as_the_user_wrote_them():
     chart = Grammar.from_text("S -> A 'x' A A\nA -> 'a' |").parse("a x a")
-    assert sorted(html_rows(chart.draw("html"))[0][0].split(" → ")) == [
-        "A 1 'x' 2 A 2 A",
-        "A 1 'x' 2 A 3 A",
-        "S",
-    ]
+    assert sorted(html_rows(chart.draw("html"))[0][0].split(" → ")) == ["A 1 'x' 2 A 2 A", "A 1 'x' 2 A 3 A", "S"]
 
 
 @pytest.mark.parametrize("style", ["text", "html", "latex"])

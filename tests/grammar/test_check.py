@@ -10,12 +10,7 @@ def findings(text):
 @pytest.mark.parametrize(
     ("text", "level", "kind", "message"),
     [
-        (
-            "S -> Nuon | Noun ; Noun -> 'a'",
-            "error",
-            "undefined",
-            "Nuon is undefined: it heads no rule; did you",
-        ),
+        ("S -> Nuon | Noun ; Noun -> 'a'", "error", "undefined", "Nuon is undefined: it heads no rule; did you"),
         ("S -> 'a' | owls", "error", "undefined", "write 'owls'"),
         ("S -> 'a' ; T -> 'b'", "warning", "unreachable", "T is unreachable from S"),
         ("S -> 'a' | T ; T -> T 'b'", "warning", "unproductive", "T is unproductive"),

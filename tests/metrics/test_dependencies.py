@@ -7,7 +7,7 @@ from samples import conllu, from_conllu, heads
 from udtools import udeval
 
 import arcspan
-from arcspan.metrics import count_matches
+from arcspan.metrics.dependencies import WordMatches
 from arcspan.syntax.sentence import Token
 
 VALUES = {
@@ -49,7 +49,7 @@ def analysis(draw, text):
 def test_equals_udeval(data, text):
     gold, system = analysis(data.draw, text), analysis(data.draw, text)
     theirs = udeval.evaluate(*(udeval.load_conllu(io.StringIO(d.to_conllu()), "", {}) for d in (gold, system)))
-    ours = count_matches(gold, system)
+    ours = WordMatches(gold, system, ()).counts()
     assert ours.keys() - theirs.keys() == {"Root", "CM"}
     for name in ours.keys() & theirs.keys():
         assert ours[name] == (theirs[name].correct, theirs[name].gold_total, theirs[name].system_total), name

@@ -24,40 +24,8 @@ from arcspan.training.raw_text import paragraphs_of, training_paragraphs
 from arcspan.training.token_lexicon import TokenCounts
 from arcspan.training.tokenizer import train_tokenizer
 
-PIECES = [
-    "The ",
-    "cat",
-    "won't ",
-    "Dr. ",
-    ". ",
-    "!",
-    "(",
-    '"',
-    "é",
-    "\u0301",
-    "字",
-    "5",
-    "#",
-    "_",
-    "|",
-    "=",
-    "\\",
-]
-PIECES += [
-    " ",
-    "\n",
-    "\r\n",
-    "\n\n",
-    "\t",
-    "\u00a0",
-    "\u2028",
-    "\u2029",
-    "\x0b",
-    "\x00",
-    "\ufeff",
-    "\u200b",
-    "\u200d",
-]
+PIECES = ["The ", "cat", "won't ", "Dr. ", ". ", "!", "(", '"', "é", "\u0301", "字", "5", "#", "_", "|", "=", "\\"]
+PIECES += [" ", "\n", "\r\n", "\n\n", "\t", "\u00a0", "\u2028", "\u2029", "\x0b", "\x00", "\ufeff", "\u200b", "\u200d"]
 PIECES += ["\U0001f995", "\U0001f1eb", "a@b.org", "http://x.io/a"]
 texts = st.lists(st.sampled_from(PIECES), max_size=25).map(lambda pieces: "".join(pieces).lstrip("\ufeff"))
 
@@ -80,10 +48,7 @@ def test_any_text_keeps_its_characters_and_offsets_and_reads_back(parser, text):
 def test_output_passes_the_official_validator(parser):
     validator = Validator(lang="en", level=2, output=io.StringIO())
 
-    @given(
-        texts.map(lambda text: unicodedata.normalize("NFC", text)),
-        st.sampled_from(["text", "lines", "tokens"]),
-    )
+    @given(texts.map(lambda text: unicodedata.normalize("NFC", text)), st.sampled_from(["text", "lines", "tokens"]))
     @settings(max_examples=200)
     def check(text, format):
         written = parser(text, format=format).to_conllu(offsets=True)
@@ -100,10 +65,7 @@ def test_empty_input_gives_no_sentences(parser, empty):
 
 def test_layout_changes_nothing_but_offsets(parser):
     clean = parser("The kettle boiled over.\n\nIt spilled")
-    assert [sentence.forms for sentence in clean] == [
-        ["The", "kettle", "boiled", "over", "."],
-        ["It", "spilled"],
-    ]
+    assert [sentence.forms for sentence in clean] == [["The", "kettle", "boiled", "over", "."], ["It", "spilled"]]
     for untidy in (
         "The kettle\n   boiled over.  \n \n\nIt spilled\n",
         "\ufeff\r\nThe\tkettle boiled\r\nover.\r\n\r\nIt spilled",
@@ -113,10 +75,7 @@ def test_layout_changes_nothing_but_offsets(parser):
 
 def test_lines_are_sentences_named_by_their_number(parser):
     document = parser("Geese fly.\n\nStop. Look.", format="lines")
-    assert [(sentence.id, sentence.text) for sentence in document] == [
-        ("1", "Geese fly."),
-        ("3", "Stop. Look."),
-    ]
+    assert [(sentence.id, sentence.text) for sentence in document] == [("1", "Geese fly."), ("3", "Stop. Look.")]
 
 
 def test_unusual_spaces_part_tokens_and_are_recorded(parser):
@@ -312,10 +271,7 @@ def test_it_learns_contractions_that_are_not_substrings_and_spaces_in_words():
     first = conllu("1 Parle", "2-3 du", "2 de", "3 le", "4 chat _ _ SpaceAfter=No", "5 .")
     second = conllu("1-2 Du", "1 De", "2 le", "3 riz", "4 à", "5 12~500 _ _ SpaceAfter=No", "6 .").replace("~", " ")
     one, two = learned(first, second)("Parle du chat. Du riz à 34\n800.")
-    assert (one.forms, two.forms) == (
-        ["Parle", "de", "le", "chat", "."],
-        ["De", "le", "riz", "à", "34 800", "."],
-    )
+    assert (one.forms, two.forms) == (["Parle", "de", "le", "chat", "."], ["De", "le", "riz", "à", "34 800", "."])
     assert [(word.start, word.end) for word in one.words[1:3]] == [(6, 8), (6, 8)]
     number = next(iter(learned(first, second)("Du riz à 34\u202f800."))).words[-2]
     assert (number.form, number.misc) == ("34 800", r"SpaceAfter=No|SpacesInToken=34\u202F800")

@@ -57,13 +57,7 @@ def test_a_deep_tree_overflows_nothing():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [
-        ("", "no tree"),
-        ("(S (A a)", "lacks 1"),
-        ("(S a)\n)", "line 2"),
-        ("a", "outside"),
-        ("(S)(S)", "outside"),
-    ],
+    [("", "no tree"), ("(S (A a)", "lacks 1"), ("(S a)\n)", "line 2"), ("a", "outside"), ("(S)(S)", "outside")],
 )
 def test_bad_brackets_are_refused(text, message):
     with pytest.raises(InputError, match=message):

@@ -54,13 +54,7 @@ def test_steps_are_bounded_when_the_first_order_prunes_nothing(tmp_path, monkeyp
 
 
 def test_conll_x_with_kept_tags(trained):
-    rows = [
-        "1\tThe\t_\tDT\tDT",
-        "2\tyak\t_\tNN\tNN",
-        "3\tsaw\t_\tVB\tVB",
-        "4\ta\t_\tDT\tDT",
-        "5\tgnu\t_\tNN\tNEW",
-    ]
+    rows = ["1\tThe\t_\tDT\tDT", "2\tyak\t_\tNN\tNN", "3\tsaw\t_\tVB\tVB", "4\ta\t_\tDT\tDT", "5\tgnu\t_\tNN\tNEW"]
     (parsed,) = trained(from_conllu("".join(row + "\t_\t0\tROOT\t0\tROOT\n" for row in rows)), keep="xpos")
     assert (parsed.xpos, parsed.heads[:3]) == (["DT", "NN", "VB", "DT", "NEW"], [2, 3, 0])
 

@@ -8,7 +8,6 @@ so that links lead upwards, except within a cycle, whose symbols are consecutive
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,7 +86,7 @@ def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int
     return _resized(items, used, used), work
 
 
-def _column_filler(most_steps: int) -> Callable[..., tuple[int, int]]:
+def _column_filler(most_steps: int) -> Any:
     """The first few small charts are filled in plain Python, which is over sooner than numba can start."""
     global _plain_steps_left
     _plain_steps_left -= most_steps + _STEPS_A_CALL

@@ -98,14 +98,7 @@ def _mark_derivable(allowed: Flags, last: int, single_root: bool, derivable: Fla
 
 @inner_kernel
 def _item(
-    ids: Indices,
-    contexts: Indices,
-    items: Indices,
-    agenda: Indices,
-    kind: int,
-    parent: int,
-    word: int,
-    end: int,
+    ids: Indices, contexts: Indices, items: Indices, agenda: Indices, kind: int, parent: int, word: int, end: int
 ) -> int:
     """An item's number. A new one joins the agenda, whose last cell counts the items."""
     if word == end:
@@ -115,12 +108,7 @@ def _item(
         item = ids[context, kind, end] = agenda[-1]
         agenda[-1] += 1
         rank = 3 * abs(end - word) + 2 - kind  # An item ranks above all that it is made of.
-        items[item, _KIND], items[item, _PARENT], items[item, _WORD], items[item, _END] = (
-            kind,
-            parent,
-            word,
-            end,
-        )
+        items[item, _KIND], items[item, _PARENT], items[item, _WORD], items[item, _END] = (kind, parent, word, end)
         items[item, _NEXT], agenda[rank] = agenda[rank], item
     return int(ids[context, kind, end])
 
@@ -175,12 +163,7 @@ def _expand(
                 for at in range(word, word + step if single_root and not word and kind else end, step):
                     # An edge joins the item (left_kind, parent, word, left_end) and another, of right_word.
                     left_kind, left_end = _wide(_COMPLETE), at
-                    right_kind, right_parent, right_word, right_end = (
-                        _wide(_COMPLETE),
-                        word,
-                        end,
-                        at + step,
-                    )
+                    right_kind, right_parent, right_word, right_end = (_wide(_COMPLETE), word, end, at + step)
                     if kind == _COMPLETE:
                         if not (incomplete[word, at + step] and complete[at + step, end]):
                             continue
@@ -196,10 +179,7 @@ def _expand(
                     if kind == _INCOMPLETE and (siblings or part < 0):
                         part = part_count
                         part_count += 1
-                        parts[part, SENTENCE], parts[part, GRANDPARENT] = (
-                            sentence,
-                            parent if grandparents else 0,
-                        )
+                        parts[part, SENTENCE], parts[part, GRANDPARENT] = (sentence, parent if grandparents else 0)
                         parts[part, HEAD], parts[part, DEPENDENT] = word, end
                         parts[part, SIBLING] = at if siblings else word
                     edge_count += 1

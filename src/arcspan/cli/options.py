@@ -11,11 +11,7 @@ def _checked_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
 
 
 encoding = click.option(
-    "--encoding",
-    default="utf-8",
-    callback=_checked_encoding,
-    metavar="NAME",
-    help="Of the input.  [default: UTF-8]",
+    "--encoding", default="utf-8", callback=_checked_encoding, metavar="NAME", help="Of the input.  [default: UTF-8]"
 )
 output = click.option("-o", "--output", default=STANDARD_STREAM, metavar="OUT", help="[default: standard output]")
 offsets = click.option("--offsets", is_flag=True, help="Add TokenRange=start:end to MISC.")

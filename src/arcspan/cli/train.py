@@ -26,11 +26,7 @@ class _Command(click.Command):
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--recipe", metavar="NAME|FILE.toml", help=f"One of {', '.join(BUILT_IN)}.  [default: fast]")
 @click.option(
-    "--set",
-    "assignments",
-    multiple=True,
-    metavar="KEY=VALUE",
-    help="Override a setting of the recipe. May repeat.",
+    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Override a setting of the recipe. May repeat."
 )
 @click.option("--init", metavar="MODEL", help='Go on from a model file, or from "bundled".')
 @click.option("--teacher", metavar="MODEL", help='Learn also from how this model, or "bundled", parses the raw text.')

@@ -74,9 +74,7 @@ def _entry_lines(markup: Markup, entry: Entry) -> list[str]:
 def _as_text(rows: list[list[_Box]], words: list[str], notes: list[str], blank: bool) -> str:
     widths = [
         max(
-            cell_len(word),
-            blank * _BLANK_WIDTH,
-            *(cell_len(line) for row in rows[: -1 - start] for line in row[start]),
+            cell_len(word), blank * _BLANK_WIDTH, *(cell_len(line) for row in rows[: -1 - start] for line in row[start])
         )
         for start, word in enumerate(words)
     ]

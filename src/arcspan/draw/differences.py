@@ -54,7 +54,7 @@ def _shared_trees(ours: list[Sentence], theirs: list[Sentence], trees: Trees) ->
 
     def kinds(sentences: list[Sentence]) -> set[Trees]:
         has: dict[Trees, bool] = {
-            "dependencies": any(head is not None for sentence in sentences for head in sentence.heads),
+            "dependencies": any(sentence.has_heads for sentence in sentences),
             "constituents": any(sentence.tree for sentence in sentences),
         }
         return {kind for kind in has if has[kind] and trees in ("both", kind)}

@@ -79,7 +79,7 @@ def figure_of(item: Sentence | Tree, trees: Trees = "both") -> Figure:
     """A sentence that lacks the trees asked for shows its words and tags."""
     if isinstance(item, Tree):
         return Figure(None, " ".join(item.leaves()), [], _nodes(item))
-    has_arcs = trees != "constituents" and item.heads.count(None) < len(item.heads)
+    has_arcs = trees != "constituents" and item.has_heads
     tree = None if trees == "dependencies" else item.tree
     if has_arcs:
         item.check_tree()

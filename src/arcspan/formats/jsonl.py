@@ -59,19 +59,7 @@ class _Sentence(msgspec.Struct, kw_only=True):
 
 def format_jsonl(sentence: Sentence) -> str:
     s = sentence
-    columns = (
-        s.forms,
-        s.lemmas,
-        s.upos,
-        s.xpos,
-        s.feats,
-        s.heads,
-        s.deprels,
-        s.deps,
-        s.misc,
-        s.starts,
-        s.ends,
-    )
+    columns = (s.forms, s.lemmas, s.upos, s.xpos, s.feats, s.heads, s.deprels, s.deps, s.misc, s.starts, s.ends)
     record = _Sentence(
         sent_id=s.id,
         text=s.text,

@@ -51,11 +51,7 @@ class _Columns:
     """A corpus's values as the metrics compare them, with heads and children named by their gold words."""
 
     def __init__(self, corpus: Corpus, as_gold: dict[int, int], ignored_tags: Collection[str]) -> None:
-        self.upos, self.xpos, self.lemmas = (
-            corpus.column("upos"),
-            corpus.column("xpos"),
-            corpus.column("lemmas"),
-        )
+        self.upos, self.xpos, self.lemmas = (corpus.column("upos"), corpus.column("xpos"), corpus.column("lemmas"))
         self.feats = list(map(cache(_universal_features), corpus.column("feats")))
         self.labels = list(map(cache(_universal_label), corpus.column("deprels")))
         self.heads = [head if head < 0 else as_gold.get(head, _UNALIGNED) for head in corpus.heads]
@@ -145,9 +141,3 @@ class WordMatches:
             "Root": Counts(len(roots & heads), len(roots), len(roots)),
             "CM": Counts(sum(map(wrong.isdisjoint, trees)), len(trees), len(trees)),
         }
-
-
-def count_matches(
-    gold: Iterable[Sentence], system: Iterable[Sentence], ignored_tags: Collection[str] = ()
-) -> dict[str, Counts]:
-    return WordMatches(gold, system, ignored_tags).counts()

@@ -11,15 +11,7 @@ from arcspan.syntax.transforms import cleaned, is_preterminal
 
 def summarise(sentences: Iterable[Sentence]) -> dict[str, int]:
     sizes = dict.fromkeys(
-        (
-            "sentences",
-            "words",
-            "multiword tokens",
-            "empty nodes",
-            "longest sentence",
-            "trees",
-            "non-projective trees",
-        ),
+        ("sentences", "words", "multiword tokens", "empty nodes", "longest sentence", "trees", "non-projective trees"),
         0,
     )
     values: dict[str, set[str]] = {name: set() for name in ("forms", "lemmas", "upos", "xpos", "feats", "deprels")}

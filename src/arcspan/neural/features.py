@@ -6,15 +6,7 @@ import numpy as np
 
 from arcspan.chart.forest import Indices
 from arcspan.jit import inner_kernel, kernel
-from arcspan.neural.characters import (
-    CLASS_SHIFT,
-    CODE_MASK,
-    HASH_MULTIPLIER,
-    PUNCTUATION,
-    Characters,
-    Hashes,
-    encode,
-)
+from arcspan.neural.characters import CLASS_SHIFT, CODE_MASK, HASH_MULTIPLIER, PUNCTUATION, Characters, Hashes, encode
 
 _AFFIXES = (-1, -2, -3, -4, 1, 2, 4)  # Lengths of suffixes (negative) and prefixes.
 FEATURES = ("word", "shape", *(f"suffix{-size}" if size < 0 else f"prefix{size}" for size in _AFFIXES))

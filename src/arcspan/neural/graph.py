@@ -37,11 +37,7 @@ class OnnxGraph:
             enable_fallback=False,
             disabled_optimizers={"SkipLayerNormFusion"},  # The fused kernel is eight times slower.
         )
-        return (
-            session,
-            [arg.name for arg in session.get_inputs()],
-            [arg.name for arg in session.get_outputs()],
-        )
+        return (session, [arg.name for arg in session.get_inputs()], [arg.name for arg in session.get_outputs()])
 
     def __call__(self, *inputs: Array) -> list[Array]:
         try:

@@ -9,6 +9,7 @@ import numpy as np
 
 from arcspan.chart.forest import Indices
 from arcspan.neural.features import FEATURE_COUNT, PADDING_ROW, ROOT_ROW
+from arcspan.neural.graph import Array
 from arcspan.syntax.sentence import BLANK, Sentence
 
 
@@ -65,7 +66,7 @@ class Batch:
             setattr(sentence, name, values[span])
 
 
-def feature_grid(rows: Indices, positions: Indices, sentences: int, size: int) -> Indices:
+def feature_grid(rows: Indices, positions: Array, sentences: int, size: int) -> Indices:
     """The words' embedding rows as `[sentence, size, feature]`, with the root and padding in place."""
     grid = np.full((sentences, size, FEATURE_COUNT), PADDING_ROW, np.int32)
     grid[:, 0] = ROOT_ROW

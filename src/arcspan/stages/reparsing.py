@@ -5,14 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from arcspan.errors import OptionError
 from arcspan.syntax.sentence import BLANK, Sentence
 
-_COLUMNS = {
-    "lemma": "lemmas",
-    "upos": "upos",
-    "xpos": "xpos",
-    "feats": "feats",
-    "head": "heads",
-    "deprel": "deprels",
-}
+_COLUMNS = {"lemma": "lemmas", "upos": "upos", "xpos": "xpos", "feats": "feats", "head": "heads", "deprel": "deprels"}
 _CHECKED = "Checked=Yes"
 _STALE_ATTRIBUTES = ("HeadProb=", "LabelProb=", "TagProb=")
 _STALE_COMMENTS = ("# confidence =", "# phrase_probs =", "# log_prob =")

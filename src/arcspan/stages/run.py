@@ -130,7 +130,7 @@ class Run:
             else:
                 sentences = add_comments(analyses, index, self._search) if analyses else [best]
                 self._report.enhanced_graphs_dropped += reparsing.reconcile(original, sentences)
-                has_old_heads = self._root_label is None and best.heads.count(None) < len(best.heads)
+                has_old_heads = self._root_label is None and best.has_heads
                 self._report.trees_copied += has_old_heads or (best.tree is not None and not self._search.constituents)
                 yield analyses[0][0] if analyses else 0.0, sentences
         if (last := max(self._brackets, default=-1)) > index:

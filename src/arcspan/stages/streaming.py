@@ -15,10 +15,7 @@ _WINDOW_WORDS = 8192  # Enough to fill the batches of each common sentence lengt
 
 
 def map_windows(
-    work: Callable[[list[Item]], list[Result]],
-    items: Iterable[Item],
-    words_in: Callable[[Item], int],
-    jobs: int,
+    work: Callable[[list[Item]], list[Result]], items: Iterable[Item], words_in: Callable[[Item], int], jobs: int
 ) -> Iterator[Result]:
     """If `items` meets bad input, all that came before it is still done and yielded, and then the error is raised."""
     failure: list[InputError] = []

@@ -1,1 +1,1 @@
-"""The values that arcspan reads, fills in and writes. Standard library only."""
+"""The values that arcspan reads, fills in and writes. They need no NumPy."""

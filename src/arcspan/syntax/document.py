@@ -32,7 +32,7 @@ class Document:
 
     def to_conllu(self, offsets: bool = False) -> str:
         """The document as CoNLL-U. `offsets` adds `TokenRange=start:end` to MISC."""
-        return "".join([format_sentence(sentence, offsets) for sentence in self.sentences])
+        return "".join([format_sentence(sentence, offsets) for sentence in self.sentences if sentence.forms])
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each word, with its CoNLL-U columns, its offsets, its head's word and its sentence."""

@@ -71,17 +71,7 @@ class Sentence:
         blank = [BLANK] * len(forms)
         unknown: list[int | None] = [None] * len(forms)
         return cls(
-            forms,
-            blank,
-            blank[:],
-            blank[:],
-            blank[:],
-            unknown,
-            blank[:],
-            blank[:],
-            blank[:],
-            unknown[:],
-            unknown[:],
+            forms, blank, blank[:], blank[:], blank[:], unknown, blank[:], blank[:], blank[:], unknown[:], unknown[:]
         )
 
     def copy(self) -> Sentence:
@@ -116,6 +106,11 @@ class Sentence:
             tokens.append(token)
             number = token.last + 1
         return tokens
+
+    @property
+    def has_heads(self) -> bool:
+        """Whether any word has a head."""
+        return self.heads.count(None) < len(self.heads)
 
     def comment(self, key: str) -> str | None:
         """The value of the comment `# key = value`."""

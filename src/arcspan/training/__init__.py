@@ -19,16 +19,7 @@ from arcspan.training.recipe import (
     shape_of,
     size_variants,
 )
-from arcspan.training.treebanks import (
-    Treebank,
-    Treebanks,
-    all_sentences,
-    as_list,
-    has_heads,
-    held_out,
-    read_checked,
-    with_only,
-)
+from arcspan.training.treebanks import Treebank, Treebanks, all_sentences, as_list, held_out, read_checked, with_only
 
 if TYPE_CHECKING:
     from arcspan.model_file import ModelFile
@@ -82,7 +73,7 @@ def train(
     if not dev_sources:
         treebanks, dev_treebanks = held_out(treebanks)
     inherited = {graph for model in (start, tutor) if model for graph in model.graphs}
-    heads = "labels" in inherited or any(map(has_heads, all_sentences(treebanks)))
+    heads = "labels" in inherited or any(one.has_heads for one in all_sentences(treebanks))
     trees = "spans" in inherited or any(sentence.tree for sentence in all_sentences(treebanks))
     dev_treebanks = [with_only(treebank, heads, trees, "the training data has") for treebank in dev_treebanks]
 

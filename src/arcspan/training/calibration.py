@@ -21,7 +21,6 @@ from arcspan.stages.search import Search
 from arcspan.stages.tree_odds import Found, head_softmax
 from arcspan.syntax.sentence import BLANK, Sentence
 from arcspan.syntax.spans import spans_of
-from arcspan.training.treebanks import has_heads
 
 _TEMPERATURES = np.geomspace(0.7, 5.0, 64).round(2).tolist()
 _MOST_WORDS = 30_000  # For each kind of tree.
@@ -54,7 +53,7 @@ def calibrate(
     depend on the pruning and on `part_weight`, so call this again if they change.
     """
     annotator = Annotator(spec, vocabulary, graphs, on_gpu)
-    with_heads = list(_encoded(annotator, list(filter(has_heads, dev_sentences))))
+    with_heads = list(_encoded(annotator, [one for one in dev_sentences if one.has_heads]))
     with_trees = list(_encoded(annotator, [one for one in dev_sentences if one.tree and spec.constituents]))
     column = annotator.tagger.main_column
     tagged = [

@@ -17,7 +17,7 @@ from arcspan.syntax.sentence import Sentence
 from arcspan.training.raw_text import as_typed, paragraphs_of
 from arcspan.training.recipe import PaperRecipe, Recipe
 from arcspan.training.tokenizer import train_tokenizer
-from arcspan.training.treebanks import Treebank, all_sentences, has_heads
+from arcspan.training.treebanks import Treebank, all_sentences
 
 _SHOWN = ("Words", "Sentences", "UAS", "LAS", "F1")
 _PATHS = ("encoder", "embeddings", "head_rules")
@@ -36,7 +36,7 @@ def dev_scores(
 ) -> dict[str, float]:
     """`parse(gold, for_trees)` is called for the sentences with heads, and for those with trees."""
     scores: dict[str, float] = {}
-    if gold := [replace(sentence, tree=None) for sentence in dev if has_heads(sentence)]:
+    if gold := [replace(sentence, tree=None) for sentence in dev if sentence.has_heads]:
         scores |= evaluate(gold, parse(gold, False))
     if gold := [replace(s, heads=[None] * len(s)) for s in dev if s.tree and trees]:
         scores |= evaluate(gold, parse(gold, True))
@@ -64,7 +64,7 @@ def finish(
     models = [ModelFile(about, model.stages | {"tokenizer": s}, model.arrays | a, model.graphs) for s, a in tokenizers]
 
     gold = list(map(as_typed, all_sentences(dev)))
-    headed = [list(filter(has_heads, treebank.sentences)) for treebank in dev]
+    headed = [[one for one in treebank.sentences if one.has_heads] for treebank in dev]
     running = list(filter(None, headed)) or [treebank.sentences for treebank in dev]
     raw = [paragraph.text for sentences in running for paragraph in paragraphs_of(sentences)]
     raw_gold = [replace(as_typed(sentence), tree=None) for sentences in running for sentence in sentences]

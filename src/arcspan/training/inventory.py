@@ -16,7 +16,6 @@ from arcspan.stages.labeller import LabellerSpec
 from arcspan.stages.lemmatizer import Edit, LemmatizerSpec, lexicon_key
 from arcspan.syntax.sentence import BLANK, Sentence
 from arcspan.syntax.spans import spans_of
-from arcspan.training.treebanks import has_heads
 
 Tag = tuple[str, str, str]
 Item = TypeVar("Item")
@@ -50,7 +49,7 @@ def annotator_spec(
         *_tags(sentences, {tag[1] for spec in earlier for tag in spec.tags if tag[0] != BLANK}),
         lemmatizer=_lemmatizer_spec(sentences),
         dependencies=None,
-        labeller=_labeller_spec(sentences) if any(map(has_heads, sentences)) else None,
+        labeller=_labeller_spec(sentences) if any(one.has_heads for one in sentences) else None,
         constituents=_constituent_spec(sentences),
     )
     specs = [*earlier, own]

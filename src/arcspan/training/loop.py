@@ -97,12 +97,7 @@ def fit(course: Course, seed: int, checkpoint: Checkpoint) -> int:
         title, total, words = f"{course.name} epoch {epoch}/{course.epochs}", 0.0, 0
         losses = course.losses(random, history)
         for loss, count in track(
-            losses,
-            title,
-            course.batch_count,
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
+            losses, title, course.batch_count, console=console, transient=True, disable=not console.is_terminal
         ):
             total, words = total + loss.item(), words + count
             if not np.isfinite(total):

@@ -182,11 +182,7 @@ class PaperCourse:
         self._instances = list(train.instances(order, self._kind))
         self.instance_count = sum(len(instances.is_gold) for instances in self._instances)
         self._sizes = np.array([len(instances.windows) - 1 for instances in self._instances])
-        self.name, self.epochs, self.batch_count = (
-            order,
-            recipe.epochs,
-            int(self._sizes.sum()) // recipe.batch_words,
-        )
+        self.name, self.epochs, self.batch_count = (order, recipe.epochs, int(self._sizes.sum()) // recipe.batch_words)
         self._dev, self._recipe, self._spec, self._modules, self._device = (
             dev,
             recipe,

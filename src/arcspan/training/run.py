@@ -23,7 +23,7 @@ from arcspan.training.loop import training_device
 from arcspan.training.paper import train_paper
 from arcspan.training.recipe import FastRecipe, PaperRecipe
 from arcspan.training.teaching import Teacher, distinct_sentences, read_raw, teach
-from arcspan.training.treebanks import Treebank, all_sentences, fingerprint, has_heads, merged, with_only
+from arcspan.training.treebanks import Treebank, all_sentences, fingerprint, merged, with_only
 
 _log = logging.getLogger("arcspan")
 
@@ -62,7 +62,7 @@ def run(sources: Sources, recipe: FastRecipe | PaperRecipe, output: FilePath) ->
         if not teacher:  # A head that nothing teaches would decay.
             if not any(sentence.tree for sentence in sentences):
                 material.spec.constituents = None
-            if not any(map(has_heads, sentences)):
+            if not any(one.has_heads for one in sentences):
                 material.spec.dependencies = material.spec.labeller = None
             heads, trees = bool(material.spec.dependencies), bool(material.spec.constituents)
             dev = [with_only(treebank, heads, trees, "the training data has") for treebank in dev]
@@ -109,7 +109,7 @@ def _completed(sentences: list[Sentence], init: Earlier) -> list[Sentence]:
         _log.info("%s fills in the brackets that the treebanks lack", init.name)
         parsed = init.parser(map(words_of, sentences), constituents=True, dependencies=False)
         return [replace(sentence, tree=found.tree) for sentence, found in zip(sentences, parsed)]
-    if init.spec.dependencies and not any(map(has_heads, sentences)):
+    if init.spec.dependencies and not any(one.has_heads for one in sentences):
         _log.info("%s fills in the heads that the treebanks lack", init.name)
         return init.parser(sentences, keep="xpos").sentences
     return sentences

@@ -102,10 +102,7 @@ class LabelScorer(nn.Module):
         self.from_sum, self.from_product = (nn.Linear(2 * label_width, label_count) for _ in range(2))
 
     def forward(self, states: Tensor, heads: Tensor, words: Tensor) -> Tensor:
-        head, word = (
-            self.as_head(states).index_select(0, heads),
-            self.as_dependent(states).index_select(0, words),
-        )
+        head, word = (self.as_head(states).index_select(0, heads), self.as_dependent(states).index_select(0, words))
         summed = (head + word + self.reach(self.distances(heads - words))).relu()
         scores: Tensor = self.from_sum(summed) + self.from_product(head * word)
         return scores

@@ -21,7 +21,6 @@ from arcspan.training.export import Signature, as_graphs, export
 from arcspan.training.finishing import dev_scores, words_of
 from arcspan.training.loop import training_device
 from arcspan.training.recipe import FastRecipe
-from arcspan.training.treebanks import has_heads
 
 _CALIBRATION_SENTENCES = 500
 _PART_WEIGHTS = (1.0, 0.75, 0.5)  # Parts are trusted too much on training data, so dev chooses their weight.
@@ -93,7 +92,7 @@ class Trained:
 
     def choose_search(self, dev: Sequence[Sentence], recipe: FastRecipe, graphs: Mapping[str, Graph]) -> None:
         """Set the weight of the parts, and the order and decoder unless the recipe names them."""
-        settings, dev = self.spec.dependencies, list(filter(has_heads, dev))
+        settings, dev = self.spec.dependencies, [one for one in dev if one.has_heads]
         if not settings or not dev:
             return
         attachment = _attachment_score(dev)

@@ -34,10 +34,6 @@ def all_sentences(treebanks: Iterable[Treebank]) -> list[Sentence]:
     return [sentence for treebank in treebanks for sentence in treebank.sentences]
 
 
-def has_heads(sentence: Sentence) -> bool:
-    return sentence.heads.count(None) < len(sentence)
-
-
 def with_only(treebank: Treebank, heads: bool, trees: bool, reason: str) -> Treebank:
     """The treebank with one kind of tree, or both. It must have some."""
     if heads and trees:
@@ -47,7 +43,7 @@ def with_only(treebank: Treebank, heads: bool, trees: bool, reason: str) -> Tree
         for sentence in treebank.sentences
         if heads or sentence.tree
     ]
-    if not any(has_heads(sentence) or sentence.tree for sentence in sentences):
+    if not any(sentence.has_heads or sentence.tree for sentence in sentences):
         wanted, found = ("dependencies", "brackets")[:: 1 if heads else -1]
         raise InputError(f"{reason} {wanted}, but this has only {found}", treebank.name)
     return Treebank(treebank.name, sentences)
@@ -55,11 +51,9 @@ def with_only(treebank: Treebank, heads: bool, trees: bool, reason: str) -> Tree
 
 def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
     """Where a corpus comes both as CoNLL-U and as brackets, each sentence once, with both kinds of tree."""
-    trees = {
-        tuple(sentence.forms): sentence.tree for sentence in sentences if not has_heads(sentence) and sentence.tree
-    }
-    headed = {tuple(sentence.forms) for sentence in sentences if has_heads(sentence) and not sentence.tree}
-    kept = (sentence for sentence in sentences if has_heads(sentence) or tuple(sentence.forms) not in headed)
+    trees = {tuple(sentence.forms): sentence.tree for sentence in sentences if not sentence.has_heads and sentence.tree}
+    headed = {tuple(sentence.forms) for sentence in sentences if sentence.has_heads and not sentence.tree}
+    kept = (sentence for sentence in sentences if sentence.has_heads or tuple(sentence.forms) not in headed)
     return [
         sentence if sentence.tree else replace(sentence, tree=trees.get(tuple(sentence.forms))) for sentence in kept
     ]
@@ -77,7 +71,7 @@ def held_out(treebanks: Sequence[Treebank]) -> tuple[list[Treebank], list[Treeba
             parts[is_dev.setdefault(tuple(sentence.forms), number // run % period == period - 1)].append(sentence)
         train += [Treebank(name, parts[0])] if parts[0] else []
         dev += [Treebank(f"held out of {name}", parts[1])] if parts[1] else []
-    if not any(has_heads(sentence) or sentence.tree for sentence in all_sentences(dev)):
+    if not any(sentence.has_heads or sentence.tree for sentence in all_sentences(dev)):
         _log.warning("there is no dev file and too little to hold out, so the dev scores are of the training data")
         return list(treebanks), list(treebanks)
     _log.warning("there is no dev file, so dev is %s", " and ".join(map(str, dev)))
@@ -105,7 +99,7 @@ def read_checked(source: Sentences, encoding: str) -> Treebank:
             sentences.append(sentence)
         else:
             _log.warning(sentence.error(f"left out: a sentence has 1 to {MAX_WORDS:,} words"))
-    if not any(has_heads(sentence) or sentence.tree for sentence in sentences):
+    if not any(sentence.has_heads or sentence.tree for sentence in sentences):
         raise InputError("there are no trees: no word has a HEAD, and there are no brackets", path)
     return Treebank(Path(path).name if is_file else path, sentences)
 

@@ -9,15 +9,7 @@ from numpy.typing import NDArray
 from xopen import xopen
 
 from arcspan.errors import InputError
-from arcspan.files import (
-    BYTE_ORDER_MARK,
-    FilePath,
-    describe,
-    format_suffix,
-    read_chunks,
-    source_name,
-    split_lines,
-)
+from arcspan.files import BYTE_ORDER_MARK, FilePath, describe, format_suffix, read_chunks, source_name, split_lines
 
 Vector = NDArray[np.float32]
 
