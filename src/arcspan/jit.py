@@ -59,7 +59,8 @@ def _numba() -> Any:
     class CompileNotice(event.Listener):  # type: ignore[misc, unused-ignore]
         def on_start(self, started: Any) -> None:
             dispatcher = started.data["dispatcher"]
-            if (dispatcher.py_func.__module__ or "").startswith("arcspan."):
+            is_callee = dispatcher.targetoptions.get("no_cpython_wrapper")  # Its caller's cache holds it.
+            if (dispatcher.py_func.__module__ or "").startswith("arcspan.") and not is_callee:
                 _announce(dispatcher.stats.cache_path is not None)
 
         def on_end(self, ended: Any) -> None:

@@ -166,3 +166,8 @@ def test_a_grammar_needs_rules_for_its_start(text, cause):
 def test_rules_that_no_text_could_hold_are_refused(rules):
     with pytest.raises(InputError):
         Grammar(rules)
+
+
+def test_an_unclosed_quote_on_a_contraction_is_not_read_as_two_symbols():
+    with pytest.raises(InputError, match="not closed"):
+        Grammar.from_text("V -> 'don't")

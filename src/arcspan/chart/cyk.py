@@ -75,7 +75,7 @@ def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int
         np.empty(pair_count + 1, np.uint32),
         np.zeros(symbol_count // 32 + 1, np.uint32),
     )
-    fill_column = _column_filler(len(words) ** 2 * (len(words) * pair_count // 6 + symbol_count + len(grammar.steps)))
+    fill_column = _column_filler(grammar, len(words))
     used = work = 0
     for end, word in enumerate(words, 1):
         if used + end * symbol_count > len(items.values):
@@ -86,10 +86,13 @@ def fill(grammar: Steps, weights: Weights, words: list[int]) -> tuple[Items, int
     return _resized(items, used, used), work
 
 
-def _column_filler(most_steps: int) -> Any:
+def _column_filler(grammar: Steps, length: int) -> Any:
     """The first few small charts are filled in plain Python, which is over sooner than numba can start."""
     global _plain_steps_left
-    _plain_steps_left -= most_steps + _STEPS_A_CALL
+    if _plain_steps_left >= 0:
+        in_cycles = int((grammar.cycles[:, 1] - grammar.cycles[:, 0]).sum())  # A cycle costs the square of its size.
+        a_cell = length * len(grammar.pair_slots) // 6 + len(grammar.slots) + len(grammar.steps) + in_cycles
+        _plain_steps_left -= length**2 * a_cell + _STEPS_A_CALL
     if _plain_steps_left >= 0:
         return np.errstate(all="ignore")(_fill_column)  # Unsigned numbers wrap round, and counts may overflow.
     return late_kernel(_fill_column, cell_number, _add_product, _relax, _sum_chains)

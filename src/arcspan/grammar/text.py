@@ -29,7 +29,7 @@ _TOKEN = re.compile(
         | '(?:[^'\\]|\\.)*+'{_WORD_END} | "(?:[^"\\]|\\.)*+"{_WORD_END}  # unless the word would not end.
         | '[^']*'(?=['"]) | "[^"]*"(?=['"]) | ‘\S*?’{_WORD_END} | “[^”]*” | ‘[^’]*’)
     | (?P<glued>(?:(?:{_GLUED_NAME})?{_GLUED_WORD})+(?:{_GLUED_NAME})?{_WORD_END}
-        | (?:{_GLUED_WORD})+{_LAST_NAME}{_WORD_END})
+        | (?:{_GLUED_WORD})+(?!(?:t|s|d|m|ll|re|ve){_WORD_END}){_LAST_NAME}{_WORD_END})  # Not a contraction.
     | (?P<name>(?:[^\s|\[\]()\\'"‘“\#]|\\\S)(?:\w++|\\\S|(?!{_ARROW})[^\s|\[\]()\\])*+)
     | (?P<probability>\[\s*{_FRACTION}\s*\] | \({_FRACTION}\))
     | (?P<bar>\|)
