@@ -101,7 +101,8 @@ class Trained:
             self.spec.dependencies = msgspec.structs.replace(settings, **changes)
             return dev_scores(dev, lambda gold, _: self.parse(gold, Search(), graphs), trees=False)[attachment]
 
-        settings.part_weight = max(_PART_WEIGHTS, key=lambda weight: score_with(part_weight=weight))
+        weighed = [*settings.summed][-1] if settings.order == "o1" and settings.summed else settings.order
+        settings.part_weight = max(_PART_WEIGHTS, key=lambda weight: score_with(part_weight=weight, order=weighed))
         orders = ["o1", *settings.summed] if recipe.order == "auto" else [recipe.order]
         decoders = ["projective", "crossing"] if recipe.decoder == "auto" else [recipe.decoder]
         if not any(crossing_words([head or 0 for head in sentence.heads]) for sentence in dev):
