@@ -1,5 +1,6 @@
 """What is shipped, and how it behaves in a stranger's environment."""
 
+import math
 import os
 import subprocess
 import sys
@@ -49,6 +50,7 @@ def test_onnx_runtime_is_told_to_send_no_telemetry_before_it_loads():
 
 def test_it_parses_where_compiled_code_cannot_be_kept():
     """numba may use only the folder in NUMBA_CACHE_DIR, and there is none."""
-    command = "-m", "arcspan", "grammar", "parse", ROOT / "examples/alice.cfg", "--text", "Alice called Bob"
+    text = "Alice called Bob" + " from Cardiff" * 30  # A short sentence would need no compiling.
+    command = "-m", "arcspan", "grammar", "parse", ROOT / "examples/alice.cfg", "--show", "count", "--text", text
     done = run(*command, NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator")
-    assert done.stdout == "(S (NP Alice) (VP (V called) (NP Bob)))\n" and "set NUMBA_CACHE_DIR" in done.stderr
+    assert done.stdout == f"{math.comb(62, 31) // 32}\n" and "set NUMBA_CACHE_DIR" in done.stderr
